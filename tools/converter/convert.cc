@@ -8,6 +8,7 @@
 #include "runtime/api/linnet.h"
 #include "tools/converter/source_format.h"
 #include "tools/format/writer.h"
+#include "tools/importers/common/memory_limit.h"
 #include "tools/importers/onnx/import.h"
 #include "tools/importers/paddle/import.h"
 #include "tools/importers/tflite/import.h"
@@ -101,10 +102,7 @@ void WriteIfValid(const Module& module, const std::string& path) {
   WriteModule(module, path);
 }
 
-}  // namespace
-
-void Convert(const ConvertOptions& options) {
-  CheckOptions(options);
+void RunSteps(const ConvertOptions& options) {
   const std::unique_ptr<Module> source = Import(options);
   AddMetadata(options, *source);
 
@@ -126,6 +124,25 @@ void Convert(const ConvertOptions& options) {
   }
   for (const std::string& line : report) Say(options.report, line);
   Say(options.report, "Wrote " + options.output);
+}
+
+}  // namespace
+
+void Convert(const ConvertOptions& options) {
+  CheckOptions(options);
+  MemoryLimit limit;
+  ConvertOptions limited = options;
+  limited.import.memory_limit = &limit;
+  try {
+    RunSteps(limited);
+  } catch (const Error& error) {
+    if (error.code() != StatusCode::kOutOfMemory) throw;
+    Fail(Status::Error(error.code(),
+                       "out of memory, or past the limit of %zu MiB for graphs and constants (%d "
+                       "MiB, plus %d times the source's size)",
+                       limit.bytes() >> 20, MemoryLimit::kBaseMebibytes,
+                       MemoryLimit::kBytesPerSourceByte));
+  }
 }
 
 }  // namespace linnet

@@ -10,7 +10,7 @@
 namespace linnet {
 
 // The contents of a constant that a rule made. They are freed once nothing reads the constant.
-using Storage = std::shared_ptr<const std::vector<std::byte>>;
+using Storage = std::shared_ptr<const Buffer>;
 
 // What a rule may know of the graph that is being rewritten. Every query takes constant time.
 class GraphView {

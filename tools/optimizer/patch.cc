@@ -1,6 +1,7 @@
 #include "tools/optimizer/patch.h"
 
 #include <algorithm>
+#include <cstring>
 
 namespace linnet {
 
@@ -29,7 +30,9 @@ Patch::NewValue& Patch::AddValue(const Encoding& encoding, const Shape& shape) {
 std::pair<ValueId, std::byte*> Patch::Blank(const Encoding& encoding, const Shape& shape) {
   Check(CheckSize(shape));
   NewValue& added = AddValue(encoding, shape);
-  const auto bytes = std::make_shared<std::vector<std::byte>>(added.value.bytes() + kOverread);
+  const auto bytes = std::make_shared<Buffer>();
+  Check(bytes->Reserve(graph_->arena().allocator(), added.value.bytes()));
+  std::memset(bytes->data(), 0, added.value.bytes());
   added.storage = bytes;
   added.value.data = bytes->data();
   return {added.value.id, bytes->data()};

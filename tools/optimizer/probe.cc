@@ -7,6 +7,8 @@
 namespace linnet {
 namespace {
 
+constexpr int kMostGeneratedElements = 1 << 26;
+
 template <class T>
 void Append(Vec<T>& to, const Vec<T>& from) {
   for (const T& item : from) Check(to.Push(item));
@@ -31,7 +33,7 @@ Array RandomArray(const Value& input, const Shape& shape, std::mt19937& random) 
 }  // namespace
 
 std::unique_ptr<Module> EmptyLike(const Module& source) {
-  std::unique_ptr<Module> module = NewModule();
+  auto module = std::make_unique<Module>(source.arena.allocator());
   module->entry_points = source.entry_points;
   Append(module->labels, source.labels);
   Append(module->normalizations, source.normalizations);
@@ -73,19 +75,30 @@ std::vector<std::vector<Array>> GeneratedInputs(const Graph& graph, uint32_t see
   for (const Guess guess : kGuesses) {
     std::mt19937 random(seed);
     std::map<int32_t, int> sizes;
-    std::vector<Array>& arrays = sets.emplace_back();
+    std::vector<Shape> shapes;
+    double elements = 0;
     for (const ValueId id : graph.inputs) {
       Shape shape = graph.values[id].shape;
       for (int axis = 0; axis < shape.rank(); ++axis) {
         if (shape[axis] >= 0) continue;
         const bool last = axis == shape.rank() - 1;
         // The bound keeps a tensor of many unknown axes small.
-        const bool large = guess.one_axis ? last && arrays.empty()
+        const bool large = guess.one_axis ? last && shapes.empty()
                                           : (axis > 0 || last) && axis + 3 >= shape.rank();
         sizes.erase(kUnknownDim);
         shape[axis] = sizes.try_emplace(shape[axis], large ? guess.size : 1).first->second;
       }
-      arrays.push_back(RandomArray(graph.values[id], shape, random));
+      shapes.push_back(shape);
+      elements += static_cast<double>(shape.Elements());
+    }
+    if (elements > kMostGeneratedElements) {
+      if (!sets.empty()) continue;
+      Fail(Unsupported("the inputs are past the limit of %d generated elements",
+                       kMostGeneratedElements));
+    }
+    std::vector<Array>& arrays = sets.emplace_back();
+    for (int i = 0; i < graph.inputs.size(); ++i) {
+      arrays.push_back(RandomArray(graph.values[graph.inputs[i]], shapes[i], random));
     }
     if (sizes.empty()) break;
   }

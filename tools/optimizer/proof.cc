@@ -16,6 +16,8 @@ namespace {
 constexpr double kOutputTolerance = 1e-3;
 constexpr double kInputTolerance = 1e-5;
 
+constexpr Options kReferenceOptions = {.target = Target::kReference, .memory_budget = UINT32_MAX};
+
 // The tensors of an optimized graph that have a counterpart in the source.
 struct Cuts {
   std::vector<const Node*> nodes;
@@ -133,10 +135,17 @@ class GraphProof {
   }
 
   bool RunReference(std::string& why_not) {
+    std::vector<std::vector<Array>> sets;
+    try {
+      sets = GeneratedInputs(*watched_->graphs[0], 1);
+    } catch (const Error& error) {
+      why_not = error.what();
+      return false;
+    }
     std::string first_failure;
-    for (std::vector<Array>& inputs : GeneratedInputs(*watched_->graphs[0], 1)) {
+    for (std::vector<Array>& inputs : sets) {
       try {
-        Session& session = reference_.emplace(*watched_, Options{Target::kReference}).session();
+        Session& session = reference_.emplace(*watched_, kReferenceOptions).session();
         for (int i = 0; i < std::ssize(inputs); ++i) Fill(session.Input(i), inputs[i]);
         Check(session.Run());
         inputs_ = std::move(inputs);

@@ -8,11 +8,15 @@
 
 namespace linnet {
 
+class MemoryLimit;
+
 struct ImportOptions {
   // Shapes that replace the declared ones. Those with an empty name go to the inputs in order.
   std::vector<std::pair<std::string, Shape>> shapes;
   // Leaves unknown custom ops for the app to provide, instead of refusing them.
   bool allow_custom_ops = false;
+  // May be null.
+  MemoryLimit* memory_limit = nullptr;
 };
 
 struct DeclaredInput {

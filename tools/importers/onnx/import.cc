@@ -3,6 +3,7 @@
 #include <fstream>
 #include <unordered_set>
 
+#include "tools/importers/common/memory_limit.h"
 #include "tools/importers/onnx/scope.h"
 
 namespace linnet {
@@ -46,9 +47,10 @@ void AddInputs(const proto::Graph& graph, const ImportOptions& options, Scope& s
   }
 }
 
-std::unique_ptr<Module> Lower(const proto::Model& model, const ImportOptions& options,
-                              ModelContext& context) {
-  std::unique_ptr<Module> module = NewModule();
+std::unique_ptr<Module> Lower(const proto::Model& model, const std::string& path,
+                              const ImportOptions& options, ModelContext& context) {
+  std::unique_ptr<Module> module =
+      MemoryLimit::NewModule(options.memory_limit, path, ExternalFiles(model));
   Lowering g(*module);
   const Environment environment = {ReadOpsets(model.opsets())};
   Scope scope(context, g, environment);
@@ -71,13 +73,13 @@ std::unique_ptr<Module> ImportOnnx(const std::string& path, const ImportOptions&
   const int64_t bytes = onnx::ReadModel(path, model);
   onnx::ModelContext context(model, path, bytes);
   try {
-    return onnx::Lower(model, options, context);
+    return onnx::Lower(model, path, options, context);
   } catch (const Error& first_error) {
     if (!context.has_assumed_a_branch) throw;
     onnx::ModelContext other(model, path, bytes);
     other.assumed_condition = !context.assumed_condition;
     try {
-      return onnx::Lower(model, options, other);
+      return onnx::Lower(model, path, options, other);
     } catch (const Error&) {
       throw Error(first_error);
     }

@@ -17,7 +17,7 @@ constexpr int kExternalLocation = 1;
 // Anything smaller is copied at once; a short string's bytes may not be aligned.
 constexpr size_t kMinBorrowedBytes = 256;
 
-ValueId FromBytes(Lowering& g, DType type, const Shape& shape, const std::string& bytes) {
+ValueId FromBytes(Lowering& g, DType type, const Shape& shape, std::string_view bytes) {
   if (bytes.size() != shape.Elements() * SizeOf(type)) {
     Fail(InvalidModel("a %s tensor of %s has %zu bytes", NameOf(type), ShapeText(shape).c_str(),
                       bytes.size()));
@@ -72,6 +72,26 @@ fs::path ResolveInside(const fs::path& folder, const std::string& location) {
   return file;
 }
 
+struct Locations {
+  void Add(const proto::Tensor& tensor) {
+    for (const proto::Tensor::Entry& entry : tensor.external()) {
+      if (entry.key() == "location") found.insert(entry.value());
+    }
+  }
+  void Add(const proto::Node& node) {
+    for (const proto::Attribute& attribute : node.attributes()) {
+      Add(attribute.tensor());
+      Add(attribute.graph());
+    }
+  }
+  void Add(const proto::Graph& graph) {
+    for (const proto::Tensor& tensor : graph.initializers()) Add(tensor);
+    for (const proto::Node& node : graph.nodes()) Add(node);
+  }
+
+  std::set<std::string> found;
+};
+
 }  // namespace
 
 void RefuseUnknownFields(const std::string& unknown_fields, const char* where) {
@@ -87,13 +107,24 @@ Shape DeclaredShape(const proto::Declaration& declaration) {
   return MakeShape(dims);
 }
 
+std::set<std::string> ExternalFiles(const proto::Model& model) {
+  Locations locations;
+  locations.Add(model.graph());
+  for (const proto::Function& function : model.functions()) {
+    for (const proto::Node& node : function.nodes()) locations.Add(node);
+  }
+  return std::move(locations.found);
+}
+
 ValueId TensorReader::Read(Lowering& g, const proto::Tensor& tensor) {
   const DType type = ElementType(tensor.type());
   RefuseUnknownFields(tensor.unknown_fields(), "a tensor");
   const Shape shape = MakeShape({tensor.dims().begin(), tensor.dims().end()});
   if (!shape.IsKnown()) Fail(InvalidModel("a tensor has a negative dimension"));
   if (tensor.location() == kExternalLocation) {
-    return FromBytes(g, type, shape, ReadExternal(tensor, shape.Elements() * SizeOf(type)));
+    return FromBytes(
+        g, type, shape,
+        ReadExternal(tensor, shape.Elements() * SizeOf(type), g.module().arena.allocator()));
   }
   if (tensor.location() != 0) Fail(Unsupported("a tensor has location %d", tensor.location()));
   if (tensor.has_raw()) return FromBytes(g, type, shape, tensor.raw());
@@ -112,7 +143,8 @@ ValueId TensorReader::Read(Lowering& g, const proto::Tensor& tensor) {
   }
 }
 
-const std::string& TensorReader::ReadExternal(const proto::Tensor& tensor, size_t bytes) {
+std::string_view TensorReader::ReadExternal(const proto::Tensor& tensor, size_t bytes,
+                                            Allocator& allocator) {
   std::string location;
   uint64_t offset = 0, length = bytes;
   for (const proto::Tensor::Entry& entry : tensor.external()) {
@@ -133,13 +165,16 @@ const std::string& TensorReader::ReadExternal(const proto::Tensor& tensor, size_
     Fail(InvalidModel("external data '%s' does not hold the tensor's %zu bytes", location.c_str(),
                       bytes));
   }
-  std::string& data = external_[{path.string(), offset, bytes}];
-  if (data.size() == bytes) return data;
-  data.resize(bytes);
-  if (!file.seekg(offset).read(data.data(), bytes)) {
-    Fail(Status::Error(StatusCode::kIoError, "cannot read external data '%s'", location.c_str()));
+  Buffer& kept = external_[{path.string(), offset, bytes}];
+  if (kept.data() == nullptr) {
+    Buffer data;
+    Check(data.Reserve(allocator, bytes));
+    if (!file.seekg(offset).read(reinterpret_cast<char*>(data.data()), bytes)) {
+      Fail(Status::Error(StatusCode::kIoError, "cannot read external data '%s'", location.c_str()));
+    }
+    kept = std::move(data);
   }
-  return data;
+  return {reinterpret_cast<const char*>(kept.data()), bytes};
 }
 
 }  // namespace linnet::onnx

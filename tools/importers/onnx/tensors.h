@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <tuple>
 
@@ -14,6 +15,9 @@ void RefuseUnknownFields(const std::string& unknown_fields, const char* where);
 
 Shape DeclaredShape(const proto::Declaration& declaration);
 
+// The locations of the model's external data.
+std::set<std::string> ExternalFiles(const proto::Model& model);
+
 // Turns a model's tensors into constants, which borrow from the tensors and from this reader.
 class TensorReader {
  public:
@@ -23,11 +27,11 @@ class TensorReader {
 
  private:
   // Reads only from regular files that really lie inside the model's folder.
-  const std::string& ReadExternal(const proto::Tensor& tensor, size_t bytes);
+  std::string_view ReadExternal(const proto::Tensor& tensor, size_t bytes, Allocator& allocator);
 
   std::string model_path_;
   // By file, offset and size, so that tied weights are read once.
-  std::map<std::tuple<std::string, uint64_t, size_t>, std::string> external_;
+  std::map<std::tuple<std::string, uint64_t, size_t>, Buffer> external_;
 };
 
 }  // namespace linnet::onnx

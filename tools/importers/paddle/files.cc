@@ -67,11 +67,11 @@ ValueId ReadTensor(Lowering& g, Stream& stream, const std::string& name, const V
   return id;
 }
 
-std::optional<Stream> OpenCombined(const fs::path& program) {
+std::optional<fs::path> FindCombined(const fs::path& program) {
   const fs::path folder = program.parent_path();
   for (const fs::path& path : {fs::path(program).replace_extension(".pdiparams"),
                                folder / "__params__", folder / "params", folder / "weights"}) {
-    if (IsFile(path)) return Stream(path);
+    if (IsFile(path)) return path;
   }
   return std::nullopt;
 }
@@ -110,10 +110,20 @@ SourceProgram ReadProgram(const std::string& program_path) {
   return bytes.starts_with('{') ? ParsePir(bytes) : ParseProgramDesc(bytes);
 }
 
+std::set<std::string> ParameterFiles(const SourceProgram& program,
+                                     const std::string& program_path) {
+  if (const auto combined = FindCombined(program_path)) return {combined->filename()};
+  std::set<std::string> names;
+  for (const auto& [name, variable] : program.variables) {
+    if (variable.is_parameter) names.insert(name);
+  }
+  return names;
+}
+
 std::map<std::string, ValueId> ReadParameters(Lowering& g, const SourceProgram& program,
                                               const std::string& program_path) {
   const fs::path path = program_path;
-  std::optional<Stream> combined = OpenCombined(path);
+  std::optional<Stream> combined(FindCombined(path));
   std::map<std::string, ValueId> values;
   // A combined file holds them in the order of their names.
   for (const auto& [name, variable] : program.variables) {

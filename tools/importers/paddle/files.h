@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 
 #include "tools/importers/common/lowering.h"
@@ -12,6 +13,9 @@ namespace linnet::paddle {
 std::string FindProgram(const std::string& path);
 
 SourceProgram ReadProgram(const std::string& program_path);
+
+// The files that ReadParameters reads, from the program's folder.
+std::set<std::string> ParameterFiles(const SourceProgram& program, const std::string& program_path);
 
 // From one file beside the program's, or else from a file for each parameter.
 std::map<std::string, ValueId> ReadParameters(Lowering& g, const SourceProgram& program,

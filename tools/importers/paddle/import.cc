@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "tools/importers/common/memory_limit.h"
 #include "tools/importers/common/problems.h"
 #include "tools/importers/paddle/files.h"
 #include "tools/importers/paddle/op_table.h"
@@ -67,7 +68,8 @@ std::unique_ptr<Module> ImportPaddle(const std::string& path, const ImportOption
   const paddle::SourceProgram program = paddle::ReadProgram(program_path);
   if (program.outputs.empty())
     Fail(InvalidModel("the program fetches nothing; export it for inference"));
-  std::unique_ptr<Module> module = NewModule();
+  std::unique_ptr<Module> module = MemoryLimit::NewModule(
+      options.memory_limit, program_path, paddle::ParameterFiles(program, program_path));
   Lowering g(*module);
   paddle::Values values = paddle::ReadParameters(g, program, program_path);
   paddle::AddInputs(g, program, options, values);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 
+#include "tools/importers/common/memory_limit.h"
 #include "tools/importers/tflite/metadata.h"
 #include "tools/importers/tflite/op_table.h"
 #include "tools/importers/tflite/scope.h"
@@ -82,7 +83,7 @@ void ImportEntryPoint(Context& context, Lowering& g, const EntryPoint& entry,
 std::unique_ptr<Module> ImportTflite(const std::string& path, const ImportOptions& options) {
   const tflite::ModelFile file(path);
   tflite::Context context(file, options.allow_custom_ops);
-  std::unique_ptr<Module> module = NewModule();
+  std::unique_ptr<Module> module = MemoryLimit::NewModule(options.memory_limit, path);
 
   const std::vector<tflite::EntryPoint> entries = tflite::EntryPoints(file.model());
   module->entry_points = static_cast<int>(entries.size());

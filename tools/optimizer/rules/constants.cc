@@ -19,10 +19,10 @@ bool IsWidening(const GraphView& graph, const Node& node) {
 
 // Computes the node in a graph of its own.
 std::optional<Patch> Computed(const GraphView& graph, const Node& node) {
-  const std::unique_ptr<Module> module = NewModule();
-  Graph& scratch = *Check(module->AddGraph());
+  Module module(graph.arena().allocator());
+  Graph& scratch = *Check(module.AddGraph());
   const auto copy_values = [&](std::span<ValueId> ids) {
-    const std::span<ValueId> copies = Kept(module->arena, ids);
+    const std::span<ValueId> copies = Kept(module.arena, ids);
     for (ValueId& id : copies) {
       if (id == kNoValue) continue;
       Value value = graph[id];
@@ -34,7 +34,7 @@ std::optional<Patch> Computed(const GraphView& graph, const Node& node) {
   Node copy = node;
   copy.inputs = copy_values(node.inputs);
   copy.outputs = copy_values(node.outputs);
-  if (!FoldNode(*module, scratch, copy)) return {};
+  if (!FoldNode(module, scratch, copy)) return {};
   Patch patch(graph, node);
   for (size_t i = 0; i < node.outputs.size(); ++i) {
     const Value& result = scratch.values[copy.outputs[i]];

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "runtime/graph/graph.h"
+
+namespace linnet {
+
+// Bounds an imported module and all that are derived from it, together, in step with the size of
+// the source. A few bytes of a sparse tensor, or of nodes that fold, may stand for gigabytes.
+class MemoryLimit {
+ public:
+  static constexpr int kBaseMebibytes = 64;
+  static constexpr int kBytesPerSourceByte = 64;
+
+  // An empty module for the model at `path`, whose weights may lie in other files of its folder.
+  // The first call sets the limit. This must outlive the modules; null stands for no limit.
+  static std::unique_ptr<Module> NewModule(MemoryLimit* limit, const std::string& path,
+                                           const std::set<std::string>& weight_files = {});
+
+  size_t bytes() const { return bytes_; }
+
+ private:
+  size_t bytes_ = size_t{kBaseMebibytes} << 20;
+  std::optional<Allocator> allocator_;
+};
+
+}  // namespace linnet
