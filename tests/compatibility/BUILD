@@ -10,11 +10,24 @@ tool_library(
     deps = ["//tools/graph"],
 )
 
+tool_library(
+    name = "features",
+    srcs = ["features.cc"],
+    hdrs = ["features.h"],
+    copts = ["-O0"],
+    deps = [
+        "//ops",
+        "//runtime/kernel",
+        "//tools/format",
+    ],
+)
+
 linnet_test(
     name = "old_files_test",
     srcs = ["old_files_test.cc"],
     data = glob(["v*/*"]),
     deps = [
+        ":features",
         ":record",
         "//:registry",
         "//tests/reliability:samples",
@@ -27,6 +40,7 @@ tool_binary(
     srcs = ["write_files.cc"],
     copts = ["-O0"],
     deps = [
+        ":features",
         ":record",
         "//:registry",
         "//tests/kernels:cases",

@@ -4,8 +4,7 @@
 #include <fstream>
 #include <set>
 
-#include "runtime/graph/packing.h"
-#include "runtime/kernel/registry.h"
+#include "tests/compatibility/features.h"
 #include "tests/compatibility/record.h"
 #include "tests/kernels/compare.h"
 #include "tests/reliability/samples.h"
@@ -46,19 +45,25 @@ TEST(OldFiles, StillGiveTheirOutputs) {
   }
 }
 
-TEST(OldFiles, CoverEveryOpAndPacking) {
-  std::set<std::string> names;
+TEST(OldFiles, CoverTheWholeFormat) {
+  std::set<std::string> missing = AllFeatures();
   for (const std::filesystem::path& path : OldModels()) {
     const Model model = Check(Model::Open(path.c_str()));
-    for (const Graph* graph : model.module().graphs) {
-      for (const Node& node : graph->nodes) names.insert(node.op->name);
-      for (const Value& value : graph->values) names.insert(NameOf(value.packing.kind));
-    }
+    for (const std::string& feature : FeaturesOf(model.module())) missing.erase(feature);
   }
-  for (const OpDef* op : LinkedRegistry().ops) EXPECT_TRUE(names.contains(op->name)) << op->name;
-  for (const Packing::Kind kind : {Packing::kPlain, Packing::kPanel16, Packing::kPanel16x4}) {
-    EXPECT_TRUE(names.contains(NameOf(kind))) << NameOf(kind);
-  }
+  for (const std::string& feature : missing) ADD_FAILURE() << "no file has " << feature;
+}
+
+TEST(OldFiles, KeepTheirLabelsAndNormalization) {
+  const Model model = Check(Model::Open("tests/compatibility/v1/variants.lnt"));
+  const Module& module = model.module();
+  EXPECT_EQ(std::vector<std::string>(module.labels.begin(), module.labels.end()),
+            (std::vector<std::string>{"linnet", "", "Hänfling"}));
+  ASSERT_EQ(module.normalizations.size(), 1);
+  const ImageNormalization& image = module.normalizations[0];
+  EXPECT_EQ(std::to_array(image.mean), (std::array<float, 3>{1, 2, 3}));
+  EXPECT_EQ(std::to_array(image.deviation), (std::array<float, 3>{4, 5, 6}));
+  EXPECT_TRUE(image.bgr);
 }
 
 }  // namespace
