@@ -1,4 +1,7 @@
+#include <sys/time.h>
+
 #include <algorithm>
+#include <csignal>
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
@@ -7,6 +10,9 @@
 
 // libFuzzer's entry points, for the target that LINNET_FUZZ_TARGET names.
 namespace {
+
+// libFuzzer's own limits count wall time, which says little on a busy machine.
+constexpr itimerval kLongestInput = {.it_value = {.tv_sec = 10}};
 
 const linnet::FuzzTarget* target = nullptr;
 
@@ -22,6 +28,8 @@ size_t LLVMFuzzerMutate(uint8_t* data, size_t size, size_t capacity);
 
 // NOLINTNEXTLINE(bugprone-reserved-identifier): the sanitizer looks for this name.
 const char* __ubsan_default_options() { return "halt_on_error=1:print_stacktrace=1"; }
+// NOLINTNEXTLINE(bugprone-reserved-identifier): likewise.
+const char* __asan_default_options() { return "handle_abort=1:quarantine_size_mb=64"; }
 
 int LLVMFuzzerInitialize(int*, char***) {
   const char* name = std::getenv("LINNET_FUZZ_TARGET");
@@ -32,10 +40,14 @@ int LLVMFuzzerInitialize(int*, char***) {
     std::exit(1);
   }
   target = &*found;
+  // At the soft limit on CPU time, libFuzzer is asked to end as it would at its own limit.
+  std::signal(SIGXCPU, [](int) { std::raise(SIGUSR1); });
+  std::signal(SIGPROF, [](int) { std::abort(); });
   return 0;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  setitimer(ITIMER_PROF, &kLongestInput, nullptr);
   target->Accepts(TextOf(data, size));
   return 0;
 }

@@ -6,6 +6,7 @@
 
 #include <cerrno>
 #include <cstdint>
+#include <cstdio>
 #include <cstdlib>
 #include <new>
 
@@ -13,6 +14,8 @@
 
 namespace linnet {
 namespace {
+
+constexpr size_t kLargestUncounted = 64 << 20;
 
 thread_local size_t largest_allocation = SIZE_MAX;
 
@@ -34,8 +37,10 @@ int __wrap_posix_memalign(void** memory, size_t alignment, size_t bytes) {
 
 // This is operator new.
 void* __wrap__Znwm(size_t bytes) {
-  if (bytes > largest_allocation) throw std::bad_alloc();
-  return __real__Znwm(bytes);
+  if (bytes <= largest_allocation) return __real__Znwm(bytes);
+  if (bytes <= kLargestUncounted) throw std::bad_alloc();
+  std::fprintf(stderr, "a small file asks for %zu bytes, which no limit counts\n", bytes);
+  std::abort();
 }
 
 // Lets AddressSanitizer see reads past a file's end, which the rest of its last page would hide.

@@ -13,6 +13,7 @@
 #include "tests/fuzz/small_machine.h"
 #include "tests/reliability/samples.h"
 #include "tools/format/writer.h"
+#include "tools/importers/common/memory_limit.h"
 #include "tools/importers/onnx/import.h"
 #include "tools/importers/paddle/import.h"
 #include "tools/importers/tflite/import.h"
@@ -46,7 +47,11 @@ bool IsQuickToProve(const Module& module) {
 }
 
 // The converter's steps, and then a run of what it wrote.
-void ConvertAndRun(const Module& source) {
+void ConvertAndRun(decltype(ImportOnnx) import, const std::string& path) {
+  MemoryLimit limit;
+  const std::unique_ptr<Module> imported =
+      import(path, {.allow_custom_ops = true, .memory_limit = &limit});
+  const Module& source = *imported;
   const Optimized optimized = Optimize(source);
   const std::vector<std::byte> file = Serialize(*PackWeights(*optimized.module));
   Random random(Hash(file));
@@ -55,19 +60,18 @@ void ConvertAndRun(const Module& source) {
 }
 
 void UseTflite(std::string_view file) {
-  const std::string path = Save("model.tflite", IsRecipe(file) ? TfliteFromRecipe(file) : file);
-  ConvertAndRun(*ImportTflite(path, {.allow_custom_ops = true}));
+  ConvertAndRun(ImportTflite, Save("model.tflite", IsRecipe(file) ? TfliteFromRecipe(file) : file));
 }
 
 void UseOnnx(std::string_view file) {
-  ConvertAndRun(*ImportOnnx(Save("model.onnx", IsRecipe(file) ? OnnxFromRecipe(file) : file)));
+  ConvertAndRun(ImportOnnx, Save("model.onnx", IsRecipe(file) ? OnnxFromRecipe(file) : file));
 }
 
 void UsePaddle(std::string_view file) {
   if (IsRecipe(file)) return UsePaddle(PaddleFromRecipe(file));
   const size_t end = std::min(file.find(kPaddleSeparator), file.size());
   Save("model.pdiparams", file.substr(std::min(end + kPaddleSeparator.size(), file.size())));
-  ConvertAndRun(*ImportPaddle(Save("model.pdmodel", file.substr(0, end)), {}));
+  ConvertAndRun(ImportPaddle, Save("model.pdmodel", file.substr(0, end)));
 }
 
 void UseArrays(std::string_view file) {
