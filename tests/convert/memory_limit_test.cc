@@ -50,6 +50,14 @@ TEST_F(MemoryLimits, FoldingThatDoublesAtEachNodeIsRefused) {
   EXPECT_TRUE(Mentions(RefusalOfSum(Doubled(Stored(1), 29)), kLimit));
 }
 
+TEST_F(MemoryLimits, AListsDeclaredLengthIsCheckedBeforeItIsUsed) {
+  const int sizes = Tensor({{1 << 28}, fb::TensorType::INT32}), part = Tensor({});
+  Op(SPLIT_V, {Stored(4), sizes, List({0})}, {part});
+  EndSubgraph({sizes}, {part});
+  EXPECT_TRUE(Mentions(Refusal(folder.Write("model.tflite", Finish())),
+                       "cannot split into 268435456 parts"));
+}
+
 // The importer's own copies take 48 MiB.
 TEST_F(MemoryLimits, LaterStepsShareTheLimit) {
   options.check = false;

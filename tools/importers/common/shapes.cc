@@ -17,6 +17,10 @@ void CheckRank(size_t rank) {
   if (rank > kMaxRank) Fail(Unsupported("a rank of %zu is above %d", rank, kMaxRank));
 }
 
+void CheckParts(int parts) {
+  if (parts < 1 || parts > kAnyCount) Fail(InvalidModel("cannot split into %d parts", parts));
+}
+
 template <class T>
 void CopyElements(const Region& region, const void* source, void* output) {
   CopyRegion(region, static_cast<const T*>(source), static_cast<T*>(output));
@@ -282,6 +286,7 @@ std::vector<ValueId> Split(Lowering& g, ValueId x, int64_t axis, ValueId sizes) 
   if (g.rank(sizes) != 1 || !g.shape(sizes).IsKnown()) {
     Fail(Unsupported("the parts' sizes must be a list of known length"));
   }
+  CheckParts(g.shape(sizes)[0]);
   sizes = Cast(g, sizes, DType::kInt64);
   Integers known(g.shape(sizes)[0]);
   if (g.is_constant(sizes)) known = g.Integers(sizes, "sizes");
@@ -309,7 +314,7 @@ std::vector<ValueId> Split(Lowering& g, ValueId x, int64_t axis, ValueId sizes) 
 }
 
 std::vector<ValueId> SplitEvenly(Lowering& g, ValueId x, int64_t axis, int parts) {
-  if (parts < 1 || parts > kAnyCount) Fail(InvalidModel("cannot split into %d parts", parts));
+  CheckParts(parts);
   const ValueId size =
       Div(g, Add(g, Dim(g, x, axis), g.AddIntegers({parts - 1})), g.AddIntegers({parts}));
   const auto bound = [&](int part) { return Mul(g, size, g.AddIntegers({part})); };
