@@ -23,6 +23,7 @@ tool_binary(
     deps = [
         ":faults",
         "//backends/opencl/driver",
+        "@opencl_headers",
     ],
 )
 

@@ -79,6 +79,30 @@ TEST_F(Drivers, FailuresAreNamed) {
   }
 }
 
+TEST_F(Drivers, ADeviceThatLacksAnOptionalFeatureIsRefusedByName) {
+  const std::pair<cl_device_info, const char*> lacks[] = {
+      {CL_DEVICE_AVAILABLE, "is not available"},
+      {CL_DEVICE_IMAGE_SUPPORT, "has no images"},
+      {CL_DEVICE_COMPILER_AVAILABLE, "has no compiler"},
+      {CL_DEVICE_ENDIAN_LITTLE, "is big-endian"},
+      {CL_DEVICE_SINGLE_FP_CONFIG, "has no infinities"}};
+  for (const auto& [query, cause] : lacks) {
+    Restart({.zeroed_query = query});
+    ExpectFallback(cause);
+  }
+}
+
+TEST_F(Drivers, HalvesAreMultipliedOnlyWhereTheyRoundToTheNearest) {
+  const auto has_fp16 = [](const Faults& faults) {
+    Restart(faults);
+    return Check(Context::Get())->info().has_fp16;
+  };
+  constexpr cl_device_info kHalfFpConfig = 0x1033;
+  EXPECT_TRUE(has_fp16({.extensions = "cl_khr_fp16_other cl_khr_fp16 cl_khr_icd"}));
+  EXPECT_FALSE(has_fp16({.extensions = "cl_khr_fp16_other"}));
+  EXPECT_FALSE(has_fp16({.extensions = "cl_khr_fp16", .zeroed_query = kHalfFpConfig}));
+}
+
 TEST_F(Drivers, AnyCallThatOpensTheContextMayFail) {
   ASSERT_TRUE(Context::Get().ok());
   for (int call = Driver().calls; call > 0; --call) {
@@ -121,6 +145,20 @@ TEST_F(Drivers, TensorsPastTheImageLimitAreTurnedOrLeftToTheCpu) {
   const ValueId large = net.Conv(net.Conv(narrow, 8, 3), 64, 1);
   net.Output(net.Conv(net.Conv(large, 4, 1), 4, 1));
   EXPECT_EQ(net.Check(), "upload conv conv download cpu cpu upload conv download");
+}
+
+TEST_F(Drivers, NoImageOutgrowsTheLargestAllocation) {
+  Restart({.object_limit = 16 * 100});
+  Net large;
+  large.Output(large.Conv(large.Conv(large.Conv(large.Input({1, 8, 8, 4}), 4, 1), 8, 1), 4, 1));
+  EXPECT_EQ(large.Check(), "upload conv download cpu cpu");
+
+  // One image for tensors of both proportions would have 108 texels.
+  Net shared;
+  for (const Shape& shape : {Shape{1, 8, 12, 4}, Shape{1, 9, 11, 4}}) {
+    shared.Output(shared.Conv(shared.Input(shape), 4, 1));
+  }
+  EXPECT_EQ(shared.Check(), "upload conv download upload conv download");
 }
 
 TEST_F(Drivers, TuningKeepsWithinTheLimitsAndIsDoneOnce) {

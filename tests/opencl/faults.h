@@ -20,7 +20,10 @@ struct Faults {
   unsigned compute_units = 0;
   bool emulates_fp16 = false;
   bool has_other_version = false;
+  const char* extensions = nullptr;
+  unsigned zeroed_query = 0;  // The device answers this one with zeros.
   size_t image_limit = 0;
+  size_t object_limit = 0;  // In bytes.
   size_t group_limit = 0;
 
   int calls = 0;

@@ -12,6 +12,9 @@
 #include "backends/opencl/driver/api.h"
 #include "tests/opencl/faults.h"
 
+// After api.h, which chooses the version.
+#include <CL/cl_ext.h>
+
 namespace linnet::opencl {
 namespace {
 
@@ -53,6 +56,18 @@ cl_int GetDeviceInfo(cl_device_id device, cl_device_info what, size_t capacity, 
                      size_t* size) {
   const cl_device_type gpu = CL_DEVICE_TYPE_GPU;
   const cl_ulong local_bytes = 16 << 10;
+  const cl_device_fp_config halves = CL_FP_ROUND_TO_NEAREST | CL_FP_INF_NAN;
+  if (what == faults.zeroed_query) {
+    std::memset(value, 0, capacity);
+    return CL_SUCCESS;
+  }
+  if (what == CL_DEVICE_HALF_FP_CONFIG) return Answer(&halves, sizeof(halves), value, size);
+  if (what == CL_DEVICE_MAX_MEM_ALLOC_SIZE && faults.object_limit > 0) {
+    return Answer(&faults.object_limit, sizeof(cl_ulong), value, size);
+  }
+  if (what == CL_DEVICE_EXTENSIONS && faults.extensions != nullptr) {
+    return Answer(faults.extensions, std::strlen(faults.extensions) + 1, value, size);
+  }
   if (what == CL_DEVICE_TYPE && faults.is_gpu) return Answer(&gpu, sizeof(gpu), value, size);
   if (what == CL_DEVICE_LOCAL_MEM_SIZE) return Answer(&local_bytes, 8, value, size);
   if (what == CL_DEVICE_MAX_COMPUTE_UNITS && faults.compute_units > 0) {
@@ -91,12 +106,14 @@ cl_mem CreateBuffer(cl_context context, cl_mem_flags flags, size_t bytes, void* 
 
 cl_mem CreateImage(cl_context context, cl_mem_flags flags, const cl_image_format* format,
                    const cl_image_desc* size, void* data, cl_int* code) {
-  if (faults.image_limit > 0 &&
-      std::max(size->image_width, size->image_height) > faults.image_limit) {
+  const size_t texels = size->image_width * size->image_height;
+  if ((faults.image_limit > 0 &&
+       std::max(size->image_width, size->image_height) > faults.image_limit) ||
+      (faults.object_limit > 0 && 16 * texels > faults.object_limit)) {
     *code = CL_INVALID_IMAGE_SIZE;
     return nullptr;
   }
-  faults.image_texels += size->image_width * size->image_height;
+  faults.image_texels += texels;
   return real.CreateImage(context, flags, format, size, data, code);
 }
 

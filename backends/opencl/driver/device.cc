@@ -110,7 +110,7 @@ Status OpenClDevice::Place(std::span<DeviceTensor> tensors, Arena& plan_arena) {
   for (; waiting_ != nullptr; waiting_->Unlink()) LINNET_TRY(jobs.Push(waiting_));
   std::reverse(jobs.begin(), jobs.end());
 
-  Placement placement(allocator());
+  Placement placement(info(), allocator());
   LINNET_TRY(placement.Reserve(tensors.size() + kMaxScratch * jobs.size()));
   for (const DeviceTensor& tensor : tensors) {
     LINNET_TRY(placement.Add(

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "backends/opencl/driver/context.h"
+#include "backends/opencl/driver/device_info.h"
 #include "runtime/base/shape.h"
 
 namespace linnet::opencl {
@@ -21,6 +21,7 @@ struct ImageLayout {
   static std::optional<ImageLayout> Of(const Shape& shape, const DeviceInfo& device) {
     if (shape.Elements() <= 0) return {};
     ImageLayout layout = {shape.width(), shape.rows(), shape.channels()};
+    if (layout.image_width() * layout.image_height() > device.image_texels) return {};
     for (const bool side_by_side : {false, true}) {
       layout.side_by_side = side_by_side;
       if (layout.image_width() <= device.image_width &&

@@ -96,7 +96,7 @@ Result<int> Placement::FindImage(const PlacedTensor& tensor) {
     const ImageSize& image = images_[i];
     if (image.half != needed.half || image.last_step >= tensor.first_step) continue;
     const std::pair cost = {area(merged(image)) - area(image), area(image)};
-    if (cost >= best_cost) continue;
+    if (cost >= best_cost || area(merged(image)) > device_.image_texels) continue;
     best = i;
     best_cost = cost;
   }

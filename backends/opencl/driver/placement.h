@@ -4,6 +4,7 @@
 
 #include "backends/opencl/driver/image.h"
 #include "backends/opencl/driver/job.h"
+#include "backends/opencl/driver/keyed_table.h"
 #include "runtime/kernel/device.h"
 
 namespace linnet::opencl {
@@ -28,8 +29,12 @@ struct ImageSize {
 // that they share by lifetime.
 class Placement {
  public:
-  explicit Placement(Allocator& allocator)
-      : allocator_(allocator), tensors_(allocator), images_(allocator), by_id_(allocator) {}
+  Placement(const DeviceInfo& device, Allocator& allocator)
+      : device_(device),
+        allocator_(allocator),
+        tensors_(allocator),
+        images_(allocator),
+        by_id_(allocator) {}
 
   Status Reserve(size_t tensors) { return tensors_.Reserve(tensors); }
   // For as many tensors as were reserved, less the jobs' scratch ones.
@@ -50,6 +55,7 @@ class Placement {
   Status AssignImages();
   Result<int> FindImage(const PlacedTensor& tensor);
 
+  const DeviceInfo& device_;
   Allocator& allocator_;
   Vec<PlacedTensor> tensors_;
   Vec<ImageSize> images_;

@@ -21,7 +21,7 @@ void store_element(global void* buffer, int type, int index, float value) {
   if (type == kFloat32) {
     ((global float*)buffer)[index] = value;
   } else if (type == kFloat16) {
-    vstore_half(value, index, (global half*)buffer);
+    vstore_half_rte(value, index, (global half*)buffer);
   } else if (type == kInt8) {
     ((global char*)buffer)[index] = convert_char_sat_rte(value);
   } else if (type == kUint8) {

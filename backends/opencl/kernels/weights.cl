@@ -22,11 +22,18 @@ typedef float8 real8;
 #endif
 
 #if defined(HALF_WEIGHTS) && !defined(HALF_MATH)
-// Loading the bits first makes one wide load, where vload_half may make one for each element.
+// Loading the bits first makes one wide load, where vload_half may make one for each element. It
+// then reads them as 16-bit numbers, which the aliasing rules do not allow of wider ones.
 typedef uint2 stored4;
 typedef uint4 stored8;
-real4 widen4(stored4 bits) { return vload_half4(0, (const half*)&bits); }
-real8 widen8(stored8 bits) { return vload_half8(0, (const half*)&bits); }
+real4 widen4(stored4 bits) {
+  const ushort4 halves = as_ushort4(bits);
+  return vload_half4(0, (const half*)&halves);
+}
+real8 widen8(stored8 bits) {
+  const ushort8 halves = as_ushort8(bits);
+  return vload_half8(0, (const half*)&halves);
+}
 #else
 #ifndef HALF_MATH
 typedef float4 stored4;
