@@ -2,6 +2,7 @@
 
 import copy
 import gc
+import os
 import unittest
 from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
@@ -50,6 +51,16 @@ class Sessions(unittest.TestCase):
         session.cancel()
         self.assertRaisesRegex(ValueError, "closed", session.run)
         self.assertRaisesRegex(ValueError, "closed", session.outputs[0].read)
+
+    def test_tells_of_a_fallback_in_a_later_run(self) -> None:
+        # With open shapes, programs are built in the first run, and this flag fails them.
+        os.environ |= {"POCL_EXTRA_BUILD_FLAGS": "-no-such-flag", "POCL_CACHE_DIR": "pocl"}
+        os.environ["OCL_ICD_VENDORS"] = "pocl.icd"
+        session = open_session("add", target="gpu")
+        self.assertEqual((session.target, session.fallback_reason), ("gpu", ""))
+        assert_array_equal(session.run([1], [2])[0], [3])
+        self.assertEqual(session.target, "cpu")
+        self.assertIn("cannot build", session.fallback_reason)
 
     def test_refuses_wrong_inputs(self) -> None:
         session = open_session("add")

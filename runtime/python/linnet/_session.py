@@ -35,8 +35,6 @@ class Session:
             Tensor(self._handle, library.LinnetSessionOutput(pointer, index), is_input=False)
             for index in range(library.LinnetSessionOutputCount(pointer))
         )
-        self.target: str = TARGETS[library.LinnetSessionTarget(pointer)]
-        self.fallback_reason = text(library.LinnetSessionFallbackReason(pointer))
         self.threads: int = library.LinnetSessionThreads(pointer)
 
     def input(self, name: str) -> Tensor:
@@ -92,6 +90,18 @@ class Session:
         """Frees what the next run can make again."""
         with self._handle as pointer:
             library.LinnetSessionReleaseMemory(pointer)
+
+    @property
+    def target(self) -> str:
+        """Where the session runs. Any run may move it from the GPU to the CPU."""
+        with self._handle as pointer:
+            return str(TARGETS[library.LinnetSessionTarget(pointer)])
+
+    @property
+    def fallback_reason(self) -> str:
+        """Why that is not the target that was asked for, or "" if it is."""
+        with self._handle as pointer:
+            return text(library.LinnetSessionFallbackReason(pointer))
 
     @property
     def memory_used(self) -> int:
