@@ -18,7 +18,6 @@ namespace linnet {
 class ThreadPool {
  public:
   static constexpr int kMaxThreads = 64;
-  static constexpr int kMaxParts = UINT16_MAX;
 
   // Makes a pool in `arena`. `threads` counts the caller, and 0 is the power mode's default. If the
   // system refuses a thread, the pool has fewer.
@@ -41,7 +40,8 @@ class ThreadPool {
   void EndRun();
 
   // Calls `part(index, thread)` for each index below `count`, and returns when all have ended.
-  // Threads claim indices as they go, and one that has not woken yet is not waited for.
+  // Threads claim indices as they go, and one that has not woken yet is not waited for. `count`
+  // must fit in 16 bits.
   void ForEach(int count, FunctionRef<void(int index, int thread)> part);
 
  private:

@@ -18,7 +18,7 @@ from tools.benchmark.cases import Exam
 from tools.benchmark.models import call
 from tools.benchmark.peer_models import READERS, peer_model
 from tools.benchmark.peers import GPU_PEERS, PEERS, Job
-from tools.benchmark.places import CACHE, fingerprint, publish
+from tools.benchmark.places import CACHE, ROOT, fingerprint, publish
 from tools.benchmark.results import LINNET, Figures, Results, Row
 
 Turn = Callable[[int, int], Figures]  # From the numbers of warm-up and timed runs.
@@ -34,13 +34,12 @@ def processor() -> str:
 
 
 def measured_limits() -> str:
-    if platform.machine() != "x86_64":
-        sys.exit("Give this core's multiply limits with --limits")
-    source = Path(__file__).with_name("limit.cc")
-    program = CACHE / f"limit-{fingerprint(source.read_bytes(), processor())}"
+    names = ["tools/benchmark/limit", "tools/cli/multiply_limit", "runtime/base/cpu_features"]
+    sources = [ROOT / f"{name}.cc" for name in names]
+    program = CACHE / f"limit-{fingerprint(*(source.read_bytes() for source in sources))}"
     if not program.exists():
         with publish(program) as draft:
-            call(["g++", "-std=c++20", "-O2", "-march=native", source, "-o", draft])
+            call(["clang++-22", "-std=c++20", "-O1", "-I", ROOT, *sources, "-o", draft])
     return call([program])
 
 

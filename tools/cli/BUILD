@@ -31,6 +31,7 @@ tool_library(
         "//runtime/graph",
         "//runtime/kernel",
         "//runtime/loader",
+        "//runtime/threads",
         "//tools/graph",
         "//tools/graph:evaluator",
         "//tools/io",

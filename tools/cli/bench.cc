@@ -6,7 +6,7 @@
 
 #include "runtime/base/cpu_features.h"
 #include "runtime/kernel/registry.h"
-#include "tools/cli/clock.h"
+#include "runtime/threads/clock.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/inputs.h"
 #include "tools/cli/json.h"
@@ -67,12 +67,12 @@ double TimeRun(Session& session, bool mark) {
 }
 
 void SleepUntil(double time) {
-  if (const double rest = time - Seconds(); rest > 0) usleep(static_cast<useconds_t>(1e6 * rest));
+  if (const double rest = time - Now(); rest > 0) usleep(static_cast<useconds_t>(1e6 * rest));
 }
 
 void WarmUp(Session& session, const BenchFlags& flags) {
-  const double end = Seconds() + kWarmupSeconds;
-  for (int run = 0; flags.warmup ? run < *flags.warmup : Seconds() < end; ++run) {
+  const double end = Now() + kWarmupSeconds;
+  for (int run = 0; flags.warmup ? run < *flags.warmup : Now() < end; ++run) {
     TimeRun(session, flags.mark);
   }
 }
@@ -80,10 +80,10 @@ void WarmUp(Session& session, const BenchFlags& flags) {
 // Fills the start of `times`, and drops the rest.
 void TimeRuns(Session& session, const BenchFlags& flags, std::vector<double>& times,
               Profile& profile) {
-  const double start = Seconds();
+  const double start = Now();
   size_t done = 0;
   while (done < times.size() &&
-         (flags.runs || done < kLeastRuns || Seconds() < start + kTimedSeconds)) {
+         (flags.runs || done < kLeastRuns || Now() < start + kTimedSeconds)) {
     times[done++] = TimeRun(session, flags.mark);
     if (flags.profile) profile.Record(session);
     if (flags.rate > 0) SleepUntil(start + static_cast<double>(done) / flags.rate);
@@ -102,25 +102,24 @@ void BenchCommand(const BenchFlags& flags) {
   // An app has its inputs already, so making them counts towards neither time nor memory.
   ReturnFreedMemory();
   double private_kib = -PrivateKib();
-  double startup = -Seconds();
+  double startup = -Now();
   const Model model = Check(Model::Open(flags.model.c_str()));
-  startup += Seconds();
+  startup += Now();
   private_kib += PrivateKib();
   const std::vector<Array> inputs = ReadOrMakeInputs(model.module(), flags);
   ReturnFreedMemory();
   private_kib -= PrivateKib();
-  startup -= Seconds();
+  startup -= Now();
   Session session = Check(model.CreateSession(options));
-  for (int index = 0; index < session.input_count(); ++index)
-    SetInput(session.Input(index), inputs[index]);
+  SetInputs(session, inputs);
   TimeRun(session, flags.mark);
-  startup += Seconds();
+  startup += Now();
 
   WarmUp(session, flags);
   Profile profile;
-  double cpu = -Seconds(CLOCK_PROCESS_CPUTIME_ID);
+  double cpu = -Now(CLOCK_PROCESS_CPUTIME_ID);
   TimeRuns(session, flags, times, profile);
-  cpu += Seconds(CLOCK_PROCESS_CPUTIME_ID);
+  cpu += Now(CLOCK_PROCESS_CPUTIME_ID);
   private_kib += PrivateKib();
   // Last, since it maps every page of the file.
   Check(model.VerifyChecksum().In("%s", flags.model.c_str()));

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "tools/cli/clock.h"
+#include "runtime/threads/clock.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/inputs.h"
 #include "tools/cli/json.h"
@@ -38,16 +38,14 @@ Plan MakePlan(const Model& model, const Graph& graph, const InspectFlags& flags)
   Options options = OptionsOf(flags);
   options.profile = flags.html.has_value();
   Session session = Check(model.CreateSession(options));
-  const std::vector<Array> inputs = ReadOrMakeInputs(model.module(), flags);
-  for (int index = 0; index < session.input_count(); ++index)
-    SetInput(session.Input(index), inputs[index]);
+  SetInputs(session, ReadOrMakeInputs(model.module(), flags));
   Profile profile;
-  const double end = Seconds() + kProfileSeconds;
+  const double end = Now() + kProfileSeconds;
   int runs = 0;
   do {
     Check(options.profile || MustRunToPlan(graph) ? session.Run() : session.Prepare());
     profile.Record(session);
-  } while (options.profile && ++runs < kMostRuns && Seconds() < end);
+  } while (options.profile && ++runs < kMostRuns && Now() < end);
 
   double multiply_adds = 0, weight_bytes = 0;
   for (const StepInfo& step : profile.steps()) {

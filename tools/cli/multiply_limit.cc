@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "runtime/base/cpu_features.h"
-#include "tools/cli/clock.h"
+#include "runtime/threads/clock.h"
 
 namespace linnet::cli {
 namespace {

@@ -47,8 +47,10 @@ void SetInput(const Tensor& input, const Array& array) {
   if (!array.bytes.empty()) std::memcpy(input.data(), array.bytes.data(), array.bytes.size());
 }
 
-Array CopyOf(const Tensor& tensor) {
-  return {{tensor.type(), {tensor.scale(), tensor.zero_point()}}, tensor.shape(), tensor.data()};
+void SetInputs(const Session& session, const std::vector<Array>& arrays) {
+  for (int index = 0; index < session.input_count(); ++index) {
+    SetInput(session.Input(index), arrays[index]);
+  }
 }
 
 }  // namespace linnet::cli

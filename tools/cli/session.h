@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "runtime/api/linnet.h"
 #include "runtime/graph/graph.h"
@@ -21,6 +22,6 @@ int EntryPointOf(const Module& module, const SessionFlags& flags);
 
 // Gives an input the array's shape and elements.
 void SetInput(const Tensor& input, const Array& array);
-Array CopyOf(const Tensor& tensor);
+void SetInputs(const Session& session, const std::vector<Array>& arrays);
 
 }  // namespace linnet::cli
