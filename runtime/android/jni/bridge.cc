@@ -10,10 +10,16 @@ jint Deliver(JNIEnv* env, LinnetStatus status, const void* pointer, jlongArray p
   return status;
 }
 
+void ThrowOutOfMemory(JNIEnv* env) {
+  if (env->ExceptionCheck()) return;
+  if (jclass error = env->FindClass("java/lang/OutOfMemoryError"))
+    env->ThrowNew(error, "in Linnet");
+}
+
 jbyteArray ToBytes(JNIEnv* env, const char* text) {
   if (text == nullptr) return nullptr;
   const auto length = static_cast<jsize>(std::strlen(text));
-  jbyteArray bytes = env->NewByteArray(length);
+  jbyteArray bytes = Required(env, env->NewByteArray(length));
   if (bytes != nullptr) {
     env->SetByteArrayRegion(bytes, 0, length, reinterpret_cast<const jbyte*>(text));
   }
@@ -23,7 +29,7 @@ jbyteArray ToBytes(JNIEnv* env, const char* text) {
 Text::Text(JNIEnv* env, jbyteArray array)
     : env_(env),
       array_(array),
-      bytes_(array ? env->GetByteArrayElements(array, nullptr) : nullptr) {}
+      bytes_(array ? Required(env, env->GetByteArrayElements(array, nullptr)) : nullptr) {}
 
 Text::~Text() {
   if (bytes_ != nullptr) env_->ReleaseByteArrayElements(array_, bytes_, JNI_ABORT);

@@ -33,6 +33,17 @@ inline jlong ToHandle(const void* pointer) {
 // Puts the pointer in the first element of `place`, and passes the status on.
 jint Deliver(JNIEnv* env, LinnetStatus status, const void* pointer, jlongArray place);
 
+// Unless an exception is pending already.
+void ThrowOutOfMemory(JNIEnv* env);
+
+// Passes on what was just allocated or borrowed. If that is null, an OutOfMemoryError is then
+// pending, and the native method must return. JNI lets the VM give null without throwing one.
+template <class Pointer>
+Pointer Required(JNIEnv* env, Pointer obtained) {
+  if (obtained == nullptr) ThrowOutOfMemory(env);
+  return obtained;
+}
+
 // Null for null text, or with an OutOfMemoryError pending.
 jbyteArray ToBytes(JNIEnv* env, const char* text);
 

@@ -76,8 +76,8 @@ LINNET_JNI(jbyteArray, fallbackReason, jlong session) {
 LINNET_JNI(jint, steps, jlong session, jobjectArray texts, jdoubleArray seconds,
            jintArray count_place) {
   const jsize capacity = env->GetArrayLength(seconds);
-  // If this fails, so does the call below.
-  auto* steps = static_cast<LinnetStep*>(std::calloc(capacity, sizeof(LinnetStep)));
+  auto* steps = static_cast<LinnetStep*>(std::calloc(std::max(capacity, 1), sizeof(LinnetStep)));
+  if (Required(env, steps) == nullptr) return LINNET_OUT_OF_MEMORY;
   jint count = 0;
   const LinnetStatus status = LinnetSessionSteps(AsSession(session), steps, capacity, &count);
   env->SetIntArrayRegion(count_place, 0, 1, &count);

@@ -52,17 +52,17 @@ LINNET_JNI(jint, bind, jlong tensor, jobject buffer, jint capacity) {
   return memory ? LinnetTensorBind(AsTensor(tensor), memory, capacity) : LINNET_JAVA(UNREADABLE);
 }
 
-// Between taking a critical array and releasing it, nothing may block or call the VM. If it cannot
-// be taken, an OutOfMemoryError is pending.
+// Between taking a critical array and releasing it, nothing may block or call the VM.
 LINNET_JNI(void, copyArray, jlong tensor, jboolean write, jobject array, jint offset) {
-  void* elements = env->GetPrimitiveArrayCritical(static_cast<jarray>(array), nullptr);
+  void* elements =
+      Required(env, env->GetPrimitiveArrayCritical(static_cast<jarray>(array), nullptr));
   if (elements == nullptr) return;
   Copy(AsTensor(tensor), write, elements, offset);
   env->ReleasePrimitiveArrayCritical(static_cast<jarray>(array), elements, write ? JNI_ABORT : 0);
 }
 
 LINNET_JNI(void, dequantize, jlong handle, jfloatArray array) {
-  auto* reals = static_cast<float*>(env->GetPrimitiveArrayCritical(array, nullptr));
+  auto* reals = static_cast<float*>(Required(env, env->GetPrimitiveArrayCritical(array, nullptr)));
   if (reals == nullptr) return;
   const LinnetTensor* tensor = AsTensor(handle);
   const LinnetType type = LinnetTensorType(tensor);
