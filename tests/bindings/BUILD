@@ -1,4 +1,4 @@
-load("//bazel:defs.bzl", "HOST_ONLY", "tool_binary", "tool_library")
+load("//bazel:defs.bzl", "HOST_ONLY", "linnet_test", "tool_binary", "tool_library")
 load("//bazel:java.bzl", "java_jar")
 load("//bazel:library.bzl", "linnet_shared_library")
 
@@ -70,39 +70,25 @@ linnet_shared_library(
     ],
 )
 
-_JAVA_FILES = [
-    ":java_tests",
-    ":with_bitmaps/liblinnet.so",
-    ":write_models",
-]
-
 sh_test(
     name = "java_test",
     size = "small",
-    srcs = ["run_java.sh"],
-    args = ["test"],
-    data = _JAVA_FILES,
+    srcs = ["java_test.sh"],
+    data = [
+        ":java_tests",
+        ":with_bitmaps/liblinnet.so",
+        ":write_models",
+    ],
     target_compatible_with = HOST_ONLY,
 )
 
-tool_binary(
-    name = "native_overhead",
-    srcs = [
-        "overhead.cc",
-        "//:liblinnet.so",
-    ],
+linnet_test(
+    name = "jni_test",
+    srcs = ["jni_test.cc"],
+    target_compatible_with = HOST_ONLY,
     deps = [
         "//:registry",
-        "//runtime/api",
-        "//runtime/c:header",
-        "//tools/graph",
+        "//runtime/android:jni",
+        "//runtime/c",
     ],
-)
-
-sh_binary(
-    name = "overhead",
-    srcs = ["run_java.sh"],
-    args = ["overhead"],
-    data = _JAVA_FILES + [":native_overhead"],
-    target_compatible_with = HOST_ONLY,
 )

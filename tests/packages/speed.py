@@ -1,4 +1,4 @@
-"""Times a run through Python, and pictures beside OpenCV. It needs the wheel and opencv-python."""
+"""Times pictures beside OpenCV. It needs the wheel and opencv-python."""
 
 import subprocess
 import sys
@@ -24,16 +24,8 @@ def relu_session(shape: str) -> linnet.Session:
         return linnet.Model(f"{folder}/relu.lnt").create_session(threads=1)
 
 
-def report(name: str, work: Callable[[], object], number: int = 1) -> None:
-    print(f"{name:44}{min(timeit.repeat(work, number=number, repeat=200)) / number * 1e6:8.1f} us")
-
-
-def time_runs() -> None:
-    array = np.ones((1, 1, 16), np.float32)
-    fixed, open_shape = relu_session("1x1x16"), relu_session("?x?x?")
-    report("run(array) of a 16-element model", lambda: fixed.run(array), 100)
-    report("the same with open shapes", lambda: open_shape.run(array), 100)
-    report("run_in_place()", fixed.run_in_place, 100)
+def report(name: str, work: Callable[[], object]) -> None:
+    print(f"{name:44}{min(timeit.repeat(work, number=1, repeat=200)) * 1e6:8.1f} us")
 
 
 def time_pictures() -> None:
@@ -69,5 +61,4 @@ def time_pictures() -> None:
 
 
 if __name__ == "__main__":
-    time_runs()
     time_pictures()

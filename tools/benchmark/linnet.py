@@ -20,9 +20,9 @@ class Linnet:
     runner: tuple[str, ...]  # The words that start `run` and `bench`, perhaps under an emulator.
     target: str
     threads: int
-    fp16: bool
-    tolerance: float
-    gpu_precision: str
+    fp16: bool = False
+    tolerance: float = FP32_TOLERANCE
+    gpu_precision: str = "model"
 
     def convert(self, exam: Exam, case: Case, fixed: bool, folder: Path) -> Path:
         """Converts for a case. Open dimensions stay open unless `fixed`, if the case allows."""
