@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <numeric>
 
 #include "backends/reference/call.h"
@@ -108,6 +109,40 @@ Status RunNonMaxSuppression(const Operands& node, DynamicWork& work) {
   return {};
 }
 
+// Sixteen at a time, with the last sixteen overlapping those before.
+template <class T>
+T LargestOfMany(const T* numbers, int count, T least) {
+  constexpr int kLanes = 16;
+  using Lanes [[clang::ext_vector_type(kLanes)]] = T;
+  Lanes best = least;
+  for (int i = 0; i < count; i += kLanes) {
+    Lanes x;
+    std::memcpy(&x, numbers + std::min(i, count - kLanes), sizeof x);
+    best = x > best ? x : best;
+  }
+  return __builtin_reduce_max(best);
+}
+
+// The largest of a box's scores, NaN aside. Finding these is nearly all of an SSD's
+// post-processing.
+double BestScore(const View& scores, int first, int count) {
+  const Value& value = *scores.value;
+  if (count >= 16 && value.type == DType::kFloat32) {
+    return LargestOfMany(static_cast<const float*>(scores.data) + first, count, -INFINITY);
+  }
+  if (count >= 16 && IsByte(value.type) && value.quantization.channel_scales.empty()) {
+    const uint8_t* bytes = static_cast<const uint8_t*>(scores.data) + first;
+    const uint8_t best =
+        value.type == DType::kUint8
+            ? LargestOfMany<uint8_t>(bytes, count, 0)
+            : LargestOfMany<int8_t>(reinterpret_cast<const int8_t*>(bytes), count, INT8_MIN);
+    return LoadReal(value, &best, 0);
+  }
+  double best = -INFINITY;
+  for (int i = 0; i < count; ++i) best = std::max(best, scores.Real(first + i));
+  return best;
+}
+
 struct Detection {
   int box, label;
   float score;
@@ -167,7 +202,7 @@ class Detector {
 
   int DetectByBestClass() const {
     for (int box = 0; box < candidates_.count; ++box) {
-      candidates_.scores[box] = call_.input(1).Largest(FirstScore(box), op_.classes);
+      candidates_.scores[box] = BestScore(call_.input(1), FirstScore(box), op_.classes);
     }
     int found = 0;
     for (const int box : Suppress(op_.max_detections)) {

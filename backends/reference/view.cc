@@ -12,20 +12,6 @@ void Widen(const void* data, int first, int step, int count, double zero, double
   for (int i = 0; i < count; ++i) numbers[i] = static_cast<const T*>(data)[first + i * step] - zero;
 }
 
-// Sixteen at a time, with the last sixteen overlapping those before.
-template <class T>
-T LargestOfMany(const T* numbers, int count, T least) {
-  constexpr int kLanes = 16;
-  using Lanes [[clang::ext_vector_type(kLanes)]] = T;
-  Lanes best = least;
-  for (int i = 0; i < count; i += kLanes) {
-    Lanes x;
-    std::memcpy(&x, numbers + std::min(i, count - kLanes), sizeof x);
-    best = x > best ? x : best;
-  }
-  return __builtin_reduce_max(best);
-}
-
 }  // namespace
 
 void View::SetInteger(int index, int64_t number) const {
@@ -62,23 +48,6 @@ void View::CopyFrom(int first, const View& source, int source_first, int count) 
     return;
   }
   for (int i = 0; i < count; ++i) SetReal(first + i, source.Real(source_first + i));
-}
-
-double View::Largest(int first, int count) const {
-  if (count >= 16 && value->type == DType::kFloat32) {
-    return LargestOfMany(static_cast<const float*>(data) + first, count, -INFINITY);
-  }
-  if (count >= 16 && IsByte(value->type) && value->quantization.channel_scales.empty()) {
-    const uint8_t* bytes = static_cast<const uint8_t*>(data) + first;
-    const uint8_t best =
-        value->type == DType::kUint8
-            ? LargestOfMany<uint8_t>(bytes, count, 0)
-            : LargestOfMany<int8_t>(reinterpret_cast<const int8_t*>(bytes), count, INT8_MIN);
-    return LoadReal(*value, &best, 0);
-  }
-  double best = -INFINITY;
-  for (int i = 0; i < count; ++i) best = std::max(best, Real(first + i));
-  return best;
 }
 
 bool View::Less(int a, int b) const {

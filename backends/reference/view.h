@@ -32,9 +32,6 @@ struct View {
   // Takes elements from another tensor: their bits if the encodings agree, or else their values.
   void CopyFrom(int first, const View& source, int source_first, int count = 1) const;
 
-  // The largest of some neighbouring real numbers, NaN aside.
-  double Largest(int first, int count) const;
-
   // A total order, in which NaN is the largest number.
   bool Less(int a, int b) const;
   // Sorts positions by the elements at `first + position * step`, and equal ones by position.
