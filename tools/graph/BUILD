@@ -31,3 +31,10 @@ tool_library(
         "//runtime/executor",
     ],
 )
+
+tool_library(
+    name = "layout",
+    srcs = ["layout.cc"],
+    hdrs = ["layout.h"],
+    deps = [":graph"],
+)

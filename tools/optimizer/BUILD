@@ -19,6 +19,7 @@ tool_library(
         "//runtime/graph",
         "//tools/graph",
         "//tools/graph:evaluator",
+        "//tools/graph:layout",
     ],
 )
 

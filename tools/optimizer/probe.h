@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <memory>
 #include <vector>
 
@@ -21,10 +20,10 @@ std::unique_ptr<Module> ShallowCopy(const Module& source);
 std::unique_ptr<Module> Watching(const Module& source, int entry_point,
                                  const std::vector<ValueId>& watched);
 
-// Sets of seeded random inputs, the likeliest to suit the graph first. There are several only if
-// dimensions are unknown, as the graph does not say which sizes it takes. Throws Error if the
-// first is past the limit on elements.
-std::vector<std::vector<Array>> GeneratedInputs(const Graph& graph, uint32_t seed);
+// Gives the first graph a new input of the given shape for each tensor. The tensor's readers read
+// that in its place, so that no error travels from node to node.
+void ReadInputsInstead(Module& module, const std::vector<ValueId>& ids,
+                       const std::vector<Shape>& shapes);
 
 // An input or output of a session, as a constant that points at its elements.
 Value ValueOf(const Tensor& tensor);

@@ -6,6 +6,7 @@
 
 #include "tools/graph/evaluator.h"
 #include "tools/optimizer/axes.h"
+#include "tools/optimizer/generated_inputs.h"
 #include "tools/optimizer/layer.h"
 #include "tools/optimizer/probe.h"
 
@@ -165,25 +166,16 @@ class GraphProof {
   // Integers are exact, and the planner has to see the lists that make shapes.
   bool IsFed(int cut) const { return graph_.values[cuts_.source[cut]].is_real(); }
 
-  // The readers of each fed tensor read a new input in its place.
   void CutIntoPieces() {
-    Graph& graph = *pieces_->graphs[0];
-    Builder builder(*pieces_, graph);
-    std::vector<ValueId> fed(graph.values.size(), kNoValue);
+    std::vector<ValueId> ids;
+    std::vector<Shape> shapes;
     for (int cut = 0; cut < std::ssize(cuts_.nodes); ++cut) {
       if (!IsFed(cut)) continue;
-      const Value value = graph.values[cuts_.optimized[cut]];
-      Shape shape = Reference(cut).shape;
-      const Axes& permutation = origins_[value.id].permutation;
-      if (!permutation.empty()) shape = Permuted(shape, permutation);
-      fed[value.id] = builder.AddInput("", value, shape);
+      const Axes& permutation = origins_[ids.emplace_back(cuts_.optimized[cut])].permutation;
+      const Shape shape = Reference(cut).shape;
+      shapes.push_back(permutation.empty() ? shape : Permuted(shape, permutation));
     }
-    for (Node& node : graph.nodes) {
-      node.inputs = Kept(pieces_->arena, node.inputs);
-      for (ValueId& id : node.inputs) {
-        if (id != kNoValue && fed[id] != kNoValue) id = fed[id];
-      }
-    }
+    ReadInputsInstead(*pieces_, ids, shapes);
   }
 
   std::vector<History> Histories() {

@@ -9,7 +9,7 @@
 #include "tools/io/npy.h"
 #include "tools/io/npz.h"
 #include "tools/io/photo_input.h"
-#include "tools/optimizer/probe.h"
+#include "tools/optimizer/generated_inputs.h"
 
 namespace linnet::quantizer {
 namespace {
