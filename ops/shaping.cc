@@ -133,9 +133,11 @@ Status Arange::Infer(const Operands& node) const {
   node.out().shape = {kUnknownDim};
   if (!known) return {};
   const double delta = RealAt(node.in(2), 0);
-  double steps = (RealAt(node.in(1), 0) - RealAt(node.in(0), 0)) / delta;
-  // The sources divide in the operands' type: from 0 to 0.3f by 0.1f is three steps.
-  if (node.in().type == DType::kFloat32) steps = static_cast<float>(steps);
+  // The sources subtract and divide in the operands' type: from 0 to 0.3f by 0.1f is three steps.
+  const auto rounded = [&](double x) -> double {
+    return node.in().type == DType::kFloat32 ? static_cast<float>(x) : x;
+  };
+  const double steps = rounded(rounded(RealAt(node.in(1), 0) - RealAt(node.in(0), 0)) / delta);
   LINNET_REQUIRE(delta != 0 && steps <= kMaxElements, "its range has too many elements, or no end");
   node.out().shape[0] = steps > 0 ? static_cast<int32_t>(std::ceil(steps)) : 0;
   return {};

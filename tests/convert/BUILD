@@ -17,7 +17,10 @@ tool_library(
 
 linnet_test(
     name = "convert_test",
-    srcs = glob(["*_test.cc"]) + ["conversion.h"],
+    srcs = glob(["*_test.cc"]) + [
+        "conversion.h",
+        "tflite_fixture.h",
+    ],
     data = ["//:docs/ops.md"],
     target_compatible_with = HOST_ONLY,
     deps = [

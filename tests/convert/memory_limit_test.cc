@@ -1,21 +1,20 @@
 // Small sources that stand for gigabytes.
 
-#include "tests/convert/conversion.h"
-#include "tests/convert/tflite_writer.h"
+#include "tests/convert/tflite_fixture.h"
 
 namespace linnet {
 namespace {
 
 using enum fb::Builtin;
 
-class MemoryLimits : public Conversion, protected TfliteWriter {
+class MemoryLimits : public Tflite {
  protected:
   // Adds an input to the tensor, and converts the model.
   std::string RefusalOfSum(int tensor, const Indices& input_shape = {1}) {
     const int x = Tensor({input_shape}), y = Tensor({});
     Op(ADD, {x, tensor}, {y});
     EndSubgraph({x}, {y});
-    return Refusal(folder.Write("model.tflite", Finish()));
+    return Refusal(Saved());
   }
 
   int Doubled(int tensor, int times) {

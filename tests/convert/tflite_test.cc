@@ -4,27 +4,13 @@
 #include <map>
 #include <numeric>
 
-#include "tests/convert/conversion.h"
-#include "tests/convert/tflite_writer.h"
+#include "tests/convert/tflite_fixture.h"
 
 namespace linnet {
 namespace {
 
 using enum fb::Builtin;
 using Type = fb::TensorType;
-
-class Tflite : public Conversion, protected TfliteWriter {
- protected:
-  std::string Saved() { return folder.Write("model.tflite", Finish()); }
-  Array ResultOf(int x, int y, const Array& input) {
-    EndSubgraph({x}, {y});
-    Session session = Opened(Saved());
-    return RunSession(session, {input})[0];
-  }
-  int Reals(const Indices& shape, const std::vector<float>& elements) {
-    return Constant({shape}, elements);
-  }
-};
 
 TEST_F(Tflite, SamePaddingPutsTheOddPixelLast) {
   const int x = Tensor({{1, 1, -1, 1}}), y = Tensor({{1, 1, -1, 1}});
@@ -194,6 +180,41 @@ TEST_F(Tflite, AWhileLoopTestsItsConditionFirst) {
   Session session = Opened(Saved());
   EXPECT_TRUE(Holds(RunSession(session, {Floats({1}, {2})})[0], {1}, {256}));
   EXPECT_TRUE(Holds(RunSession(session, {Floats({1}, {101})})[0], {1}, {101}));
+}
+
+// The list declares one element, and the limit never changes.
+TEST_F(Tflite, ALoopMayGrowAValueAndKeepAnother) {
+  const int limit = Constant<int32_t>({{1}, Type::INT32}, {4}), x = Tensor({{1}}),
+            y = Tensor({{-1}});
+  Op(WHILE, {limit, x}, {Tensor({{1}, Type::INT32}), y}, fb::CreateWhileOptions(builder, 1, 2));
+  EndSubgraph({x}, {y});
+  for (const bool is_condition : {true, false}) {
+    const int most = Tensor({{1}, Type::INT32}), list = Tensor({{1}});
+    const int length = Tensor({{1}, Type::INT32}), is_short = Tensor({{1}, Type::BOOL}),
+              longer = Tensor({{1}});
+    Op(SHAPE, {list}, {length});
+    Op(LESS, {length, most}, {is_short});
+    Op(CONCATENATION, {list, list}, {longer});
+    EndSubgraph({most, list}, is_condition ? Indices{is_short} : Indices{most, longer});
+  }
+  Session session = Opened(Saved());
+  EXPECT_TRUE(Holds(RunSession(session, {Floats({1}, {7})})[0], {4}, {7, 7, 7, 7}));
+}
+
+TEST_F(Tflite, AnIfRunsOneBranch) {
+  const int x = Tensor({{1}}), is_small = Tensor({{1}, Type::BOOL}), y = Tensor({{1}});
+  const int ten = Reals({1}, {10});
+  Op(LESS, {x, ten}, {is_small});
+  Op(IF, {is_small, x, ten}, {y}, fb::CreateIfOptions(builder, 1, 2));
+  EndSubgraph({x}, {y});
+  for (const fb::Builtin builtin : {MUL, SUB}) {
+    const int a = Tensor({{1}}), b = Tensor({{1}}), result = Tensor({{1}});
+    Op(builtin, {a, b}, {result});
+    EndSubgraph({a, b}, {result});
+  }
+  Session session = Opened(Saved());
+  EXPECT_TRUE(Holds(RunSession(session, {Floats({1}, {2})})[0], {1}, {20}));
+  EXPECT_TRUE(Holds(RunSession(session, {Floats({1}, {12})})[0], {1}, {2}));
 }
 
 TEST_F(Tflite, SignaturesAreEntryPoints) {

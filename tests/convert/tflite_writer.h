@@ -24,6 +24,7 @@ class TfliteWriter {
  public:
   using Indices = std::vector<int32_t>;
 
+  uint32_t Buffer(const void* bytes, size_t size);
   int Tensor(const TfliteTensor& tensor, uint32_t buffer = 0);
   template <class T>
   int Constant(const TfliteTensor& tensor, const std::vector<T>& elements) {
@@ -54,8 +55,6 @@ class TfliteWriter {
  private:
   template <class Table>
   using Tables = std::vector<flatbuffers::Offset<Table>>;
-
-  uint32_t Buffer(const void* bytes, size_t size);
 
   Tables<fb::Buffer> buffers_ = {fb::CreateBuffer(builder)};
   Tables<fb::OperatorCode> codes_;

@@ -15,5 +15,6 @@ tool_library(
         "//runtime/graph",
         "//tools/graph",
         "//tools/graph:evaluator",
+        "//tools/graph:layout",
     ],
 )

@@ -13,6 +13,12 @@ namespace linnet::lower {
 
 using Output = std::optional<Encoding>;
 
+inline constexpr Program kMish = {Step::Unary(StepKind::kSoftplus), Step::Unary(StepKind::kTanh),
+                                  Step::Binary(StepKind::kMul, 0)};
+inline constexpr Program kSoftsign = {Step::Unary(StepKind::kAbs),
+                                      Step::Unary(StepKind::kAffine, 1, 1),
+                                      Step::Binary(StepKind::kDiv, 0, true)};
+
 // Steps that read no other tensor.
 ValueId Apply(Lowering& g, ValueId x, const Program& steps, const Output& output = {});
 ValueId Unary(Lowering& g, StepKind kind, ValueId x, float a = 0, float b = 0);

@@ -3,7 +3,6 @@
 #include "ops/elementwise.h"
 #include "ops/indexing.h"
 #include "ops/shaping.h"
-#include "tools/importers/common/region_copy.h"
 
 namespace linnet {
 namespace {
@@ -11,6 +10,18 @@ namespace {
 using Elements = std::vector<Known>;
 
 constexpr int kMaxFollowedElements = 4 * kMaxRank;
+
+// Carries out a Region from `axis` on, between pointers that are already at its offsets.
+void CopyRegion(const Region& region, const Known* source, Known* output, int axis = 0) {
+  if (axis == region.extent.rank()) {
+    *output = *source;
+    return;
+  }
+  const ptrdiff_t from = region.source_strides[axis], to = region.output_strides[axis];
+  for (int i = 0; i < region.extent[axis]; ++i) {
+    CopyRegion(region, source + i * from, output + i * to, axis + 1);
+  }
+}
 
 std::optional<Elements> OfCopy(const Lowering& g, const Node& node,
                                const std::vector<Elements>& inputs, size_t count) {

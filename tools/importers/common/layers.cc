@@ -99,6 +99,29 @@ ValueId MatrixProduct(Lowering& g, ValueId a, ValueId b, bool transpose_a, bool 
   return DropAxes(g, g.Add(MatMul{transpose_a, transpose_b}, {a, b}, output), added);
 }
 
+ValueId PoolAlongAxis(Lowering& g, const Pool& op, ValueId x, int axis) {
+  const int rank = g.rank(x);
+  const ValueId image = ReshapeToJoined(g, x,
+                                        {DimProduct(g, x, 0, axis), Dim(g, x, axis),
+                                         g.AddIntegers({1}), DimProduct(g, x, axis + 1, rank)});
+  const ValueId pooled = g.Add(op, {image});
+  return ReshapeToJoined(g, pooled,
+                         {Dims(g, x, 0, axis), Dim(g, pooled, 1), Dims(g, x, axis + 1, rank)});
+}
+
+ValueId LocalResponseNorm(Lowering& g, ValueId x, const LocalResponse& response, int64_t axis) {
+  const int32_t size = response.size;
+  if (size < 1) Fail(InvalidModel("its window is empty"));
+  const Pool window = {.kind = PoolKind::kAverage,
+                       .kernel = {size, 1},
+                       .window = {.pads = {(size - 1) / 2, 0, size / 2, 0}},
+                       .count_padding = true};
+  const ValueId mean =
+      PoolAlongAxis(g, window, Unary(g, StepKind::kSquare, x), Axis(axis, g.rank(x)));
+  const ValueId base = Affine(g, mean, response.alpha, response.bias);
+  return Mul(g, x, WithNumber(g, StepKind::kPow, base, -response.beta));
+}
+
 ValueId BatchNorm(Lowering& g, ValueId x, const BatchNormParameters& parameters, int axis) {
   const DType type = g.type(x) == DType::kFloat64 ? DType::kFloat64 : DType::kFloat32;
   const ValueId variance = Cast(g, parameters.variance, type);

@@ -3,11 +3,11 @@
 #include <array>
 #include <cstdint>
 
-#include "ops/window.h"
+#include "ops/pooling.h"
 #include "tools/importers/common/arithmetic.h"
 
-// Layers with weights. Quantized weights stay quantized, even if they were dequantized on the way.
-// A bias is optional, and may be a quantized constant.
+// Whole layers. Quantized and fp16 weights stay so, even if they were widened on the way. A bias is
+// optional, and may be a quantized constant.
 namespace linnet::lower {
 
 // x is [N, H, W, C], and the weights are [O, C / groups, KH, KW]. Gives a Conv or a DepthwiseConv.
@@ -26,6 +26,16 @@ ValueId Dense(Lowering& g, ValueId x, ValueId weights, ValueId bias, const Outpu
 // as b it is a FullyConnected.
 ValueId MatrixProduct(Lowering& g, ValueId a, ValueId b, bool transpose_a = false,
                       bool transpose_b = false, const Output& output = {});
+
+// Pools along one axis of any tensor, by the `y` of the op's window.
+ValueId PoolAlongAxis(Lowering& g, const Pool& op, ValueId x, int axis);
+
+// x / (bias + alpha * m) ^ beta, where m is the mean square of `size` neighbours along an axis.
+struct LocalResponse {
+  int32_t size;
+  float bias, alpha, beta;
+};
+ValueId LocalResponseNorm(Lowering& g, ValueId x, const LocalResponse& response, int64_t axis);
 
 struct BatchNormParameters {
   ValueId scale, bias, mean, variance;  // Each is [C].

@@ -7,8 +7,8 @@
 #include "ops/indexing.h"
 #include "ops/movement.h"
 #include "ops/shaping.h"
+#include "tools/graph/layout.h"
 #include "tools/importers/common/arithmetic.h"
-#include "tools/importers/common/region_copy.h"
 
 namespace linnet::lower {
 namespace {
@@ -21,52 +21,15 @@ void CheckParts(int parts) {
   if (parts < 1 || parts > kAnyCount) Fail(InvalidModel("cannot split into %d parts", parts));
 }
 
-template <class T>
-void CopyElements(const Region& region, const void* source, void* output) {
-  CopyRegion(region, static_cast<const T*>(source), static_cast<T*>(output));
-}
-
 ValueId PermuteConstant(Lowering& g, ValueId x, const Axes& order) {
   const Value source = g[x];
-  Encoding encoding = source;
-  Region region;
-  for (int i = 0; i < order.size(); ++i) {
-    region.extent.push_back(source.shape[order[i]]);
-    region.source_strides.push_back(source.shape.Product(order[i] + 1, order.size()));
-    if (!source.quantization.channel_scales.empty() && order[i] == source.quantization.axis) {
-      encoding.quantization.axis = i;
-    }
-  }
-  bool moves = false;
-  for (int i = 0; i < order.size(); ++i) {
-    region.output_strides.push_back(region.extent.Product(i + 1, order.size()));
-    moves |= region.extent[i] > 1 && region.output_strides[i] != region.source_strides[i];
-  }
-  if (!moves || source.bytes() == 0) return g.Alias(x, encoding, region.extent);
-  const ValueId result = g.AddConstant(encoding, region.extent, nullptr);
-  const size_t size = SizeOf(source.type);
-  const auto copy = size == 1   ? CopyElements<uint8_t>
-                    : size == 2 ? CopyElements<uint16_t>
-                    : size == 4 ? CopyElements<uint32_t>
-                                : CopyElements<uint64_t>;
-  copy(region, source.data, g.MutableData<void>(result));
+  const Encoding encoding = TransposedEncoding(source, order);
+  const Shape shape = Permuted(source.shape, order);
+  if (KeepsOrder(source.shape, order)) return g.Alias(x, encoding, shape);
+  const ValueId result = g.AddConstant(encoding, shape, nullptr);
+  TransposeElements(source.shape, order, SizeOf(source.type), source.data,
+                    g.MutableData<void>(result));
   return result;
-}
-
-// Gives a constant another shape. Channel scales follow their axis, if it stays whole.
-ValueId ReshapeConstant(Lowering& g, ValueId x, const Shape& shape) {
-  Encoding encoding = g.encoding(x);
-  if (Quantization& quantization = encoding.quantization; !quantization.channel_scales.empty()) {
-    const int64_t outer = g.shape(x).Product(0, quantization.axis);
-    int axis = 0;
-    while (axis < shape.rank() &&
-           (shape.Product(0, axis) != outer || shape[axis] != quantization.channel_scales.size())) {
-      ++axis;
-    }
-    if (axis == shape.rank()) Fail(Unsupported("reshaping splits an axis that has channel scales"));
-    quantization.axis = axis;
-  }
-  return g.Alias(x, encoding, shape);
 }
 
 // Adds a node that keeps the order of x's elements. A constant is not copied.
@@ -78,7 +41,8 @@ ValueId KeepOrder(Lowering& g, const Op& op, std::vector<ValueId> inputs) {
   }
   // A stand-in finds the shape; nothing reads the node that it feeds.
   inputs[0] = g.AddValue(DType::kFloat32, g.shape(x));
-  return ReshapeConstant(g, x, g.shape(g.Add(op, inputs)));
+  const Shape shape = g.shape(g.Add(op, inputs));
+  return g.Alias(x, ReshapedEncoding(g[x], shape), shape);
 }
 
 // The list for a Reshape without allow_zero that means the same as `target`, if there is one.

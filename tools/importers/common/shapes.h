@@ -53,6 +53,11 @@ ValueId AlongAxis(Lowering& g, ValueId list, int64_t axis, int rank);
 ValueId Join(Lowering& g, const std::vector<ValueId>& parts, int64_t axis = 0);
 ValueId BroadcastTo(Lowering& g, ValueId x, ValueId dims);
 
+// From a row of (before, after) for each axis to the list that Pad takes.
+inline ValueId PadList(Lowering& g, ValueId pairs) {
+  return ReshapeAs(g, Permute(g, pairs, {1, 0}), {-1});
+}
+
 // As the Slice op, with the axes in any order.
 ValueId SliceAxes(Lowering& g, ValueId x, const Integers& axes, ValueId starts, ValueId ends,
                   ValueId steps = kNoValue);

@@ -15,8 +15,8 @@ const OpEntry* Find(std::string_view name, std::string_view (*key)(const OpEntry
 const std::vector<OpEntry>& AllOps() {
   static const auto table = [] {
     std::vector<OpEntry> ops;
-    for (const auto family : {DetectionOps, ElementwiseOps, LayerOps, MovementOps, QuantizationOps,
-                              RecurrentOps, ReductionOps}) {
+    for (const auto family : {DetectionOps, ElementwiseOps, GeneratorOps, LayerOps, MovementOps,
+                              QuantizationOps, RecurrentOps, ReductionOps}) {
       std::ranges::copy(family(), std::back_inserter(ops));
     }
     return ops;

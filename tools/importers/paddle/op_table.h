@@ -25,6 +25,7 @@ struct OpEntry {
 // Each family is in the file ops_FAMILY.cc.
 std::span<const OpEntry> DetectionOps();
 std::span<const OpEntry> ElementwiseOps();
+std::span<const OpEntry> GeneratorOps();
 std::span<const OpEntry> LayerOps();
 std::span<const OpEntry> MovementOps();
 std::span<const OpEntry> QuantizationOps();

@@ -1,9 +1,6 @@
 #include <cmath>
-#include <cstdlib>
 
 #include "ops/elementwise.h"
-#include "ops/shaping.h"
-#include "runtime/graph/elements.h"
 #include "tools/importers/paddle/op_table.h"
 
 namespace linnet::paddle {
@@ -62,7 +59,7 @@ void LowerSoftplus(Call& c) {
 
 void LowerMish(Call& c) {
   CheckSoftplusThreshold(c);
-  SetSteps(c, {Step::Unary(kSoftplus), Step::Unary(kTanh), Step::Binary(kMul, 0)});
+  SetSteps(c, kMish);
 }
 
 void LowerSelu(Call& c) {
@@ -99,58 +96,11 @@ void LowerSum(Call& c) {
   c.Set(sum);
 }
 
-void SetFilled(Call& c, ValueId dims) {
-  Lowering& g = c.g;
-  c.Accept({"dtype", "value"});
-  const DType type = c.OutType();
-  const std::string text = c.Text("str_value", "");
-  const std::vector<double> value = c.Reals("value");
-  const double number = !text.empty()   ? std::strtod(text.c_str(), nullptr)
-                        : value.empty() ? 0
-                                        : value[0];
-  if (c.Has("ValueTensor")) {
-    c.Set(BroadcastTo(g, Cast(g, ReshapeAs(g, c.In("ValueTensor"), {}), type), dims));
-  } else if (g.is_constant(dims) && MakeShape(g.Integers(dims, "shape")).Elements() == 1) {
-    c.Set(ReshapeTo(g, g.Scalar(number, type), dims));
-  } else {
-    c.Set(BroadcastTo(g, g.Scalar(number, type), dims));
-  }
-}
-
-void LowerFill(Call& c) { SetFilled(c, c.List("shape", {"ShapeTensor", "ShapeTensorList"})); }
-void LowerFillLike(Call& c) { SetFilled(c, Dims(c.g, c.In())); }
-
-// The numbers are in whichever of these attributes is not empty.
-void LowerValues(Call& c) {
-  c.Accept({"dtype", "Overwritten"});
-  std::vector<double> numbers;
-  for (const char* name : {"value", "values", "fp32_values", "fp64_values", "int32_values",
-                           "int64_values", "bool_values"}) {
-    if (std::vector<double> list = c.Reals(name); !list.empty()) numbers = std::move(list);
-  }
-  const ValueId list = c.g.AddConstant(c.OutType(), MakeShape({std::ssize(numbers)}), nullptr);
-  for (size_t i = 0; i < numbers.size(); ++i)
-    StoreNumber(c.OutType(), c.g.MutableData<void>(list), i, numbers[i]);
-  const Integers shape = c.Ints("shape");
-  c.Set(shape.empty() ? list : ReshapeAs(c.g, list, shape));
-}
-
-void LowerRange(Call& c) {
-  c.Accept({"dtype"});
-  const auto bound = [&](const char* slot) {
-    return Cast(c.g, ReshapeAs(c.g, c.In(slot), {}), c.OutType());
-  };
-  c.Set(c.g.Add(Arange{}, {bound("Start"), bound("End"), bound("Step")}));
-}
-
 constexpr const char* kCore = "Elementwise";
 
 constexpr OpEntry kOps[] = {
-    {"", "full_int_array", "", LowerValues},
-    {"", "full_with_tensor ValueTensor shape", "Expand", LowerFill},
     {"abs", "abs X", kCore, LowerUnary<kAbs>},
     {"assign", "assign X", "", [](Call& c) { c.Set(c.In()); }},
-    {"assign_value", "assign_value Overwritten", "", LowerValues},
     {"brelu", "hardtanh X", kCore,
      [](Call& c) { SetStep(c, kClamp, c.Real("t_min", 0), c.Real("t_max", 24)); }},
     {"cast", "cast X out_dtype=dtype", kCore, LowerCast},
@@ -174,8 +124,6 @@ constexpr OpEntry kOps[] = {
     {"equal", "equal X Y", kCore, LowerBinary<kEqual>},
     {"erf", "erf X", kCore, LowerUnary<kErf>},
     {"exp", "exp X", kCore, LowerUnary<kExp>},
-    {"fill_any_like", "full_like X ValueTensor", "Expand", LowerFillLike},
-    {"fill_constant", "full", "Expand", LowerFill},
     {"floor", "floor X", kCore, LowerUnary<kFloor>},
     {"gelu", "gelu X", kCore,
      [](Call& c) { SetStep(c, c.Flag("approximate") ? kGeluTanh : kGelu); }},
@@ -199,7 +147,6 @@ constexpr OpEntry kOps[] = {
     {"pow", "pow X factor=y", kCore,
      [](Call& c) { SetStep(c, kPow, c.Real("factor", 1, {"FactorTensor"})); }},
     {"prelu", "prelu X Alpha", kCore, LowerPrelu},
-    {"range", "arange Start End Step", "Arange", LowerRange},
     {"reciprocal", "reciprocal X", kCore,
      [](Call& c) { SetSteps(c, {Step::WithImmediate(kDiv, 1, true)}); }},
     {"relu", "relu X", kCore, LowerUnary<kClamp, 0.f, INFINITY>},
@@ -212,10 +159,7 @@ constexpr OpEntry kOps[] = {
     {"silu", "silu X", kCore, LowerUnary<kSwish, 1.f>},
     {"sin", "sin X", kCore, LowerUnary<kSin>},
     {"softplus", "softplus X", kCore, LowerSoftplus},
-    {"softsign", "softsign X", kCore,
-     [](Call& c) {
-       SetSteps(c, {Step::Unary(kAbs), Step::Unary(kAffine, 1, 1), Step::Binary(kDiv, 0, true)});
-     }},
+    {"softsign", "softsign X", kCore, [](Call& c) { SetSteps(c, kSoftsign); }},
     {"sqrt", "sqrt X", kCore, LowerUnary<kSqrt>},
     {"square", "square X", kCore, LowerUnary<kSquare>},
     {"sum", "add_n X", kCore, LowerSum},

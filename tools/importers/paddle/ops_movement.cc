@@ -111,14 +111,14 @@ void LowerPad(Call& c) {
   const ValueId none = g.AddConstant(DType::kInt64, Shape{1, 2}, nullptr);
   pairs = c.ChannelsFirst() ? Join(g, {none, none, pairs}) : Join(g, {none, pairs, none});
   const ValueId fill = g.Scalar(c.Real("pad_value", c.Real("value", 0)), g.type(c.In()));
-  c.Set(g.Add(pad, {c.In(), ReshapeAs(g, Permute(g, pairs, {1, 0}), {-1}), fill}));
+  c.Set(g.Add(pad, {c.In(), PadList(g, pairs), fill}));
 }
 
 void LowerPadAll(Call& c) {
   Lowering& g = c.g;
   const ValueId pairs = ReshapeAs(g, c.List("paddings"), {-1, 2});
   const ValueId fill = g.Scalar(c.Real("pad_value", 0), g.type(c.In()));
-  c.Set(g.Add(Pad{}, {c.In(), ReshapeAs(g, Permute(g, pairs, {1, 0}), {-1}), fill}));
+  c.Set(g.Add(Pad{}, {c.In(), PadList(g, pairs), fill}));
 }
 
 void LowerShuffleChannel(Call& c) {

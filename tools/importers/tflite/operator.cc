@@ -17,6 +17,13 @@ int32_t Operator::OutputTensor(int output) const {
   return source.outputs()->Get(output);
 }
 
+ValueId Operator::In(int input) {
+  if (IsComplex(scope.Tensor(InputTensor(input)))) Fail(Unsupported("complex numbers"));
+  return scope.ValueOf(InputTensor(input));
+}
+
+bool Operator::TakesComplex() const { return IsComplex(scope.Tensor(InputTensor(0))); }
+
 std::vector<ValueId> Operator::InFrom(int first) {
   std::vector<ValueId> values(std::max(inputs() - first, 0));
   for (int i = first; i < inputs(); ++i) values[i - first] = In(i);

@@ -23,7 +23,11 @@ class Operator {
   int32_t InputTensor(int input) const;
   int32_t OutputTensor(int output) const;
 
-  ValueId In(int input = 0) { return scope.ValueOf(InputTensor(input)); }
+  // Refuses complex numbers, whose last axis most ops would take for a real one.
+  ValueId In(int input = 0);
+  // Input 0, for an op that knows of that axis.
+  bool TakesComplex() const;
+  ValueId RealOrComplexIn() { return scope.ValueOf(InputTensor(0)); }
   std::vector<ValueId> InFrom(int first);
   // As plain floats, if it is quantized.
   ValueId RealIn(int input = 0);

@@ -1,134 +1,79 @@
 #include <algorithm>
 
-#include "ops/control.h"
+#include "tools/importers/common/subgraph.h"
 #include "tools/importers/tflite/op_table.h"
-#include "tools/importers/tflite/tensors.h"
 
 namespace linnet::tflite {
 namespace {
 
 using namespace lower;
 
-// A graph that runs a subgraph of the source for If or Loop.
-struct Callee {
-  explicit Callee(Operator& op)
-      : context(op.scope.context),
-        caller(op.g),
-        index(caller.module().graphs.size()),
-        g(caller.module()) {}
-
-  // An input that takes a value of the caller. If that is a constant that cannot change, the graph
-  // reads a copy instead, so that it stays a weight, an axis or a shape.
-  ValueId Take(ValueId argument, const Shape& shape, bool changes) {
-    const Value value = caller[argument];
-    const ValueId input = g.AddInput(value.name, value, shape);
-    return value.is_constant() && !changes ? g.Borrow(value, value.shape, value.data) : input;
-  }
-
-  std::vector<ValueId> Lower(uint32_t subgraph, const std::vector<ValueId>& inputs) {
-    return Checked(Scope(context, g, subgraph, nullptr).Lower(inputs));
-  }
-
-  void Finish(const std::vector<ValueId>& outputs) {
-    for (const ValueId output : outputs) Check(g.graph().outputs.Push(output));
-    g.Finish();
-  }
-
-  static std::vector<ValueId> Checked(std::vector<ValueId> results) {
-    if (std::ranges::count(results, kNoValue) > 0) {
-      Fail(Unsupported("its subgraph cannot be converted"));
-    }
-    return results;
-  }
-
-  Context& context;
-  Lowering& caller;
-  int32_t index;
-  Lowering g;
-};
-
-// What two shapes agree on. A symbol means nothing in another graph.
-Shape Common(Shape a, const Shape& b) {
-  if (a.rank() != b.rank()) Fail(Unsupported("a tensor's rank depends on the data"));
-  for (int i = 0; i < a.rank(); ++i) a[i] = a[i] == b[i] && a[i] >= 0 ? a[i] : kUnknownDim;
-  return a;
+Values Checked(Values results) {
+  if (std::ranges::count(results, kNoValue) > 0)
+    Fail(Unsupported("its subgraph cannot be converted"));
+  return results;
 }
 
-Shape Forget(const Shape& shape) { return Common(shape, shape); }
+// Lowers a subgraph into a branch or a loop's body. Its outputs take the encodings of the op's.
+Values LowerCallee(Operator& op, Lowering& g, uint32_t subgraph, const Values& inputs) {
+  Values results = Checked(Scope(op.scope.context, g, subgraph, nullptr).Lower(inputs));
+  if (results.size() != op.outputs()) Fail(InvalidModel("its subgraph has other outputs than it"));
+  for (int i = 0; i < op.outputs(); ++i) results[i] = Cast(g, results[i], op.Out(i));
+  return results;
+}
 
 void LowerIf(Operator& op) {
-  Lowering& g = op.g;
   const auto& options = op.Options<fb::IfOptions>();
-  const std::vector<ValueId> arguments = op.InFrom(1);
-  std::vector<Shape> shapes(op.outputs());
-  const auto branch = [&](uint32_t subgraph, bool is_first) {
-    Callee callee(op);
-    std::vector<ValueId> inputs = arguments;
-    for (ValueId& input : inputs) input = callee.Take(input, Forget(g.shape(input)), false);
-    std::vector<ValueId> results = callee.Lower(subgraph, inputs);
-    if (results.size() != shapes.size()) Fail(InvalidModel("a branch has other outputs than it"));
-    for (int i = 0; i < op.outputs(); ++i) {
-      const Shape shape = callee.g.shape(results[i]);
-      shapes[i] = Common(shape, is_first ? shape : shapes[i]);
-      results[i] = Cast(callee.g, results[i], op.Out(i));
-    }
-    callee.Finish(results);
-    return callee.index;
+  const auto branch = [&](uint32_t subgraph) -> Body {
+    return [&op, subgraph](Lowering& g, const Values& inputs) {
+      return LowerCallee(op, g, subgraph, inputs);
+    };
   };
-  const If choice = {branch(options.then_subgraph(), true), branch(options.else_subgraph(), false)};
-  std::vector<ValueId> outputs(shapes.size());
-  for (int i = 0; i < op.outputs(); ++i) outputs[i] = g.AddValue(op.Out(i), shapes[i]);
-  g.AddNode(DefOf<If>(), &choice, op.InFrom(0), outputs);
-  op.SetAll(outputs);
+  const ValueId condition = op.In(0);
+  const std::optional<Values> outputs =
+      AddIf(op.g, condition, op.InFrom(1), branch(options.then_subgraph()),
+            branch(options.else_subgraph()));
+  if (!outputs) Fail(Unsupported("the branches differ in rank"));
+  op.SetAll(*outputs);
 }
 
-ValueId Condition(Lowering& g, const std::vector<ValueId>& results) {
+ValueId Condition(Scope scope, const Values& inputs) {
+  const Values results = Checked(scope.Lower(inputs));
   if (results.size() != 1) Fail(InvalidModel("its condition must have one output"));
-  return ReshapeAs(g, results[0], {});
+  return AsScalar(scope.g, results[0]);
 }
 
 // The condition is lowered twice: ahead of the loop, and at the end of the body.
 void LowerWhile(Operator& op) {
-  Lowering& g = op.g;
   const auto& options = op.Options<fb::WhileOptions>();
-  const std::vector<ValueId> arguments = op.InFrom(0);
+  Values values = op.InFrom(0);
   const Scope source = op.scope.Inline(options.body());
-  if (source.inputs().size() != arguments.size() || source.outputs().size() != arguments.size()) {
-    Fail(InvalidModel("its body must take and give as many tensors as it does"));
+  if (source.inputs().size() != values.size() || source.outputs().size() != values.size() ||
+      op.outputs() != values.size()) {
+    Fail(InvalidModel("it and its body must give as many tensors as they take"));
   }
-  const auto changes = [&](size_t i) { return source.inputs()[i] != source.outputs()[i]; };
-
-  Callee body(op);
-  body.g.AddInput("trip", DType::kInt64, {});
-  body.g.AddInput("condition", DType::kBool, {});
-  // The loop takes the values that change, and then the others.
-  std::vector<ValueId> inputs(arguments.size()), node_inputs = {kNoValue, kNoValue}, carried;
-  std::vector<ValueId> results = arguments;
-  for (const bool changing : {true, false}) {
-    for (size_t i = 0; i < arguments.size(); ++i) {
-      if (changes(i) != changing) continue;
-      Shape shape = Forget(g.shape(arguments[i]));
-      if (changing) {
-        const Shape declared = DeclaredShape(source.Tensor(source.outputs()[i]));
-        if (declared.rank() == shape.rank()) shape = Common(shape, declared);
-        carried.push_back(results[i] = g.AddValue(g.encoding(arguments[i]), shape));
-      }
-      inputs[i] = body.Take(arguments[i], shape, changing);
-      node_inputs.push_back(arguments[i]);
-    }
+  // The loop takes the values that change and then the others, of which a constant stays one.
+  Integers changing, fixed;
+  Values carried, shared;
+  for (int i = 0; i < op.outputs(); ++i) {
+    const bool changes = source.inputs()[i] != source.outputs()[i];
+    (changes ? changing : fixed).push_back(i);
+    (changes ? carried : shared).push_back(changes ? Cast(op.g, values[i], op.Out(i)) : values[i]);
   }
-  const std::vector<ValueId> next = body.Lower(options.body(), inputs);
-  std::vector<ValueId> outputs = {Condition(body.g, body.Lower(options.condition(), next))};
-  for (size_t i = 0; i < next.size(); ++i) {
-    if (changes(i)) outputs.push_back(Cast(body.g, next[i], g.encoding(arguments[i])));
-  }
-  body.Finish(outputs);
-
-  node_inputs[1] =
-      Condition(g, Callee::Checked(op.scope.Inline(options.condition()).Lower(arguments)));
-  const Loop loop = {body.index, static_cast<int32_t>(carried.size())};
-  g.AddNode(DefOf<Loop>(), &loop, node_inputs, carried);
-  op.SetAll(results);
+  const Body body = [&](Lowering& g, const Values& in) {
+    Values inputs(values.size());
+    auto given = in.begin() + 2;
+    for (const int64_t i : changing) inputs[i] = *given++;
+    for (const int64_t i : fixed) inputs[i] = *given++;
+    const Values next = LowerCallee(op, g, options.body(), inputs);
+    Values outputs = {Condition(Scope(op.scope.context, g, options.condition(), nullptr), next)};
+    for (const int64_t i : changing) outputs.push_back(next[i]);
+    return outputs;
+  };
+  const ValueId first = Condition(op.scope.Inline(options.condition()), values);
+  const Values results = AddLoop(op.g, kNoValue, first, carried, shared, body);
+  for (size_t i = 0; i < changing.size(); ++i) values[changing[i]] = results[i];
+  op.SetAll(values);
 }
 
 // A composite op's attributes only describe the subgraph that defines it.

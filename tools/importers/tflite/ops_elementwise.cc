@@ -4,6 +4,7 @@
 #include "ops/elementwise.h"
 #include "tools/importers/tflite/angles.h"
 #include "tools/importers/tflite/op_table.h"
+#include "tools/importers/tflite/tensors.h"
 
 namespace linnet::tflite {
 namespace {
@@ -49,16 +50,35 @@ void LowerAddN(Operator& op) {
   op.Set(sum);
 }
 
+// With eight bits, a cast would not wrap and quantizing would not saturate where the source does.
+void RefuseSubByteOutput(const Operator& op) {
+  if (IsSubByte(op.scope.Tensor(op.OutputTensor(0)))) Fail(Unsupported("results of under 8 bits"));
+}
+
 // Quantization means nothing to a cast.
 void LowerCast(Operator& op) {
   op.Options<fb::CastOptions>();
-  const auto is_complex = [&](int32_t tensor) {
-    return op.scope.Tensor(tensor).type() == fb::TensorType::COMPLEX64;
-  };
-  if (is_complex(op.InputTensor(0)) != is_complex(op.OutputTensor(0))) {
+  RefuseSubByteOutput(op);
+  if (op.TakesComplex() != IsComplex(op.scope.Tensor(op.OutputTensor(0)))) {
     Fail(Unsupported("casts between real and complex numbers"));
   }
-  op.SetCopy(Cast(op.g, WithQuantization(op.g, op.In(), {}), op.Out().type));
+  op.SetCopy(Cast(op.g, WithQuantization(op.g, op.RealOrComplexIn(), {}), op.Out().type));
+}
+
+void LowerQuantize(Operator& op) {
+  RefuseSubByteOutput(op);
+  op.Set(op.In());
+}
+
+// LiteRT divides floats as doubles, so a quotient just short of a whole number is not rounded up.
+void LowerFloorDiv(Operator& op) {
+  const ValueId x = op.g[op.In()].is_real() ? Cast(op.g, op.In(), DType::kFloat64) : op.In();
+  op.Set(Binary(op.g, kFloorDiv, x, op.In(1), op.Out()));
+}
+
+void LowerRightShift(Operator& op) {
+  const auto most = static_cast<float>(8 * SizeOf(op.Out().type) - 1);
+  op.Set(Binary(op.g, kShiftRight, op.In(0), Unary(op.g, kClamp, op.In(1), 0, most)));
 }
 
 void LowerDequantize(Operator& op) {
@@ -113,7 +133,7 @@ constexpr OpEntry kOps[] = {
     {"EXP", kCore, LowerUnary<kExp>},
     {"FAKE_QUANT", kCore, LowerFakeQuant},
     {"FLOOR", kCore, LowerUnary<kFloor>},
-    {"FLOOR_DIV", kCore, LowerBinary<kFloorDiv>},
+    {"FLOOR_DIV", kCore, LowerFloorDiv},
     {"FLOOR_MOD", kCore, LowerBinary<kFloorMod>},
     {"GELU", kCore, LowerGelu},
     {"GREATER", kCore, LowerBinary<kLess, true>},
@@ -134,12 +154,12 @@ constexpr OpEntry kOps[] = {
     {"NOT_EQUAL", kCore, LowerBinary<kNotEqual>},
     {"POW", kCore, LowerBinary<kPow>},
     {"PRELU", kCore, LowerBinary<kPrelu>},
-    {"QUANTIZE", kCore, [](Operator& op) { op.Set(op.In()); }},
+    {"QUANTIZE", kCore, LowerQuantize},
     {"RELU", kCore, LowerUnary<kClamp, 0.f, INFINITY>},
     {"RELU6", kCore, LowerUnary<kClamp, 0.f, 6.f>},
     {"RELU_0_TO_1", kCore, LowerUnary<kClamp, 0.f, 1.f>},
     {"RELU_N1_TO_1", kCore, LowerUnary<kClamp, -1.f, 1.f>},
-    {"RIGHT_SHIFT", kCore, LowerBinary<kShiftRight>},
+    {"RIGHT_SHIFT", kCore, LowerRightShift},
     {"ROUND", kCore, LowerUnary<kRound>},
     {"RSQRT", kCore, LowerUnary<kRsqrt>},
     {"SELECT", "Select", LowerSelect},

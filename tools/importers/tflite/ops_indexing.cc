@@ -1,8 +1,11 @@
+#include <limits>
+
 #include "ops/indexing.h"
 #include "ops/movement.h"
 #include "ops/selection.h"
 #include "tools/importers/tflite/op_table.h"
 #include "tools/importers/tflite/tensors.h"
+#include "tools/importers/tflite/weights.h"
 
 namespace linnet::tflite {
 namespace {
@@ -10,9 +13,8 @@ namespace {
 using namespace lower;
 
 // A table stays as small as the file stores it, and only the picked rows are widened.
-void SetGathered(Operator& op, int table_input, ValueId indices, int axis, int batch_dims) {
+void SetGathered(Operator& op, ValueId table, ValueId indices, int axis, int batch_dims) {
   Lowering& g = op.g;
-  ValueId table = op.Stored(table_input);
   const Gather gather = {Axis(axis, g.rank(table)), batch_dims};
   const Quantization quantization = g[table].quantization;
   if (quantization.channel_scales.empty()) {
@@ -35,7 +37,11 @@ void LowerGather(Operator& op) {
   const auto& options = op.Options<fb::GatherOptions>();
   const int batch_dims =
       options.batch_dims() + (options.batch_dims() < 0 ? op.g.rank(op.In(1)) : 0);
-  SetGathered(op, 0, op.In(1), options.axis(), batch_dims);
+  SetGathered(op, op.Stored(0), op.In(1), options.axis(), batch_dims);
+}
+
+void LowerEmbeddingLookup(Operator& op) {
+  SetGathered(op, WeightsFor(op, op.Out().type, 1), op.In(0), 0, 0);
 }
 
 void LowerScatterNd(Operator& op) {
@@ -83,9 +89,11 @@ void LowerNonMaxSuppression(Operator& op) {
     Fail(Unsupported("soft suppression"));
   }
   const ValueId limit = Cast(g, ReshapeAs(g, op.In(2), {1}), DType::kInt64);
+  // An overlap that equals the threshold suppresses too, so the core op gets the float before it.
+  const ValueId overlap = Affine(g, op.In(3), 1 - 0x1p-24f, -std::numeric_limits<float>::min());
   const ValueId rows = g.Add(
       NonMaxSuppression{},
-      {InsertAxes(g, op.In(0), {0}), InsertAxes(g, op.In(1), {0, 1}), limit, op.In(3), op.In(4)},
+      {InsertAxes(g, op.In(0), {0}), InsertAxes(g, op.In(1), {0, 1}), limit, overlap, op.In(4)},
       DType::kInt64);
   const ValueId indices = Pick(g, rows, 1, 2), count = Dim(g, rows, 0);
   const ValueId pads = Join(g, {g.AddIntegers({0}), Sub(g, limit, count)});
@@ -98,7 +106,7 @@ void LowerNonMaxSuppression(Operator& op) {
 
 constexpr OpEntry kOps[] = {
     {"DYNAMIC_UPDATE_SLICE", "Pad Select", LowerDynamicUpdateSlice},
-    {"EMBEDDING_LOOKUP", "Gather", [](Operator& op) { SetGathered(op, 1, op.In(0), 0, 0); }},
+    {"EMBEDDING_LOOKUP", "Gather", LowerEmbeddingLookup},
     {"GATHER", "Gather", LowerGather},
     {"GATHER_ND", "GatherND",
      [](Operator& op) { op.SetCopy(op.g.Add(GatherND{}, {op.In(0), op.In(1)})); }},

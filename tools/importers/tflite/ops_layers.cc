@@ -122,20 +122,13 @@ void LowerL2Pool(Operator& op) {
   SetActivated(op, Unary(op.g, StepKind::kSqrt, mean), options.activation());
 }
 
-// The window slides over the channels, which a pool sees as a row of pixels.
+// Its alpha multiplies the sum of the squares.
 void LowerLocalResponseNorm(Operator& op) {
-  Lowering& g = op.g;
   const auto& options = op.Options<fb::LocalResponseNormalizationOptions>();
-  const int32_t radius = options.radius(), taps = Narrow(2 * int64_t{radius} + 1);
-  const ValueId x = op.RealIn();
-  const ValueId squares = InsertAxes(g, Flatten(g, Unary(g, StepKind::kSquare, x), -1), {0, 3});
-  const Pool pool = {.kind = PoolKind::kAverage,
-                     .kernel = {1, taps},
-                     .window = {.pads = {0, radius, 0, radius}},
-                     .count_padding = true};
-  const ValueId mean = ReshapeTo(g, g.Add(pool, {squares}), Dims(g, x));
-  const ValueId base = Affine(g, mean, options.alpha() * static_cast<float>(taps), options.bias());
-  op.Set(Mul(g, x, WithNumber(g, StepKind::kPow, base, -options.beta())));
+  const int32_t size = Narrow(2 * int64_t{options.radius()} + 1);
+  const LocalResponse response = {size, options.bias(), options.alpha() * static_cast<float>(size),
+                                  options.beta()};
+  op.Set(LocalResponseNorm(op.g, op.RealIn(), response, -1));
 }
 
 template <class Options, ResizeKind kKind>

@@ -47,11 +47,6 @@ void LowerSplitV(Operator& op) {
   SetParts(op, Split(op.g, op.In(0), op.Integer(2, "the axis"), op.In(1)));
 }
 
-// From a row of (before, after) for each axis to all the befores and then all the afters.
-ValueId PadList(Lowering& g, ValueId pairs) {
-  return ReshapeAs(g, Permute(g, pairs, {1, 0}), {-1});
-}
-
 void SetPadded(Operator& op, PadKind kind) {
   std::vector<ValueId> inputs = {op.In(), PadList(op.g, op.In(1))};
   if (op.Has(2)) inputs.push_back(Cast(op.g, op.In(2), op.g.encoding(op.In())));
@@ -120,8 +115,13 @@ void LowerStridedSlice(Operator& op) {
       ends.push_back(EndOfRun(g, begin, g.AddIntegers({1}), begin));
     } else if (has(options.end_mask(), i)) {
       ends.push_back(g.AddIntegers({last}));
+    } else if (options.offset()) {
+      const ValueId size = Dim(g, op.In(), axis - std::ssize(new_axes));
+      const ValueId from_start =
+          Where(g, WithNumber(g, StepKind::kLess, begin, 0), Add(g, begin, size), begin);
+      ends.push_back(Add(g, from_start, element(2, i)));
     } else {
-      ends.push_back(options.offset() ? Add(g, begin, element(2, i)) : element(2, i));
+      ends.push_back(element(2, i));
     }
     begins.push_back(begin);
     axes.push_back(axis);

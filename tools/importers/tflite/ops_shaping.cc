@@ -18,16 +18,28 @@ void LowerReshape(Operator& op) {
   if (dims == Integers{0}) dims.clear();
   const bool has_list = op.Has(1) && op.g.rank(op.In(1)) == 1;
   ValueId list = has_list ? op.In(1) : op.g.AddIntegers(dims);
-  if (op.scope.Tensor(op.InputTensor(0)).type() == fb::TensorType::COMPLEX64) {
+  if (op.TakesComplex()) {
     list = Join(op.g, {Cast(op.g, list, DType::kInt64), op.g.AddIntegers({2})});
   }
-  op.SetCopy(ReshapeTo(op.g, op.In(), list, /*allow_zero=*/true));
+  op.SetCopy(ReshapeTo(op.g, op.RealOrComplexIn(), list, /*allow_zero=*/true));
+}
+
+// A negative axis does not count the one that holds a complex number's parts.
+int64_t AxisBeforeParts(const Operator& op, int64_t axis) {
+  return axis < 0 && op.TakesComplex() ? axis - 1 : axis;
+}
+
+void LowerExpandDims(Operator& op) {
+  const int64_t axis = AxisBeforeParts(op, Narrow(op.Integer(1, "the axis")));
+  op.SetCopy(InsertAxes(op.g, op.RealOrComplexIn(), {axis}));
 }
 
 void LowerSqueeze(Operator& op) {
+  const ValueId x = op.RealOrComplexIn();
   Integers axes = ToIntegers(op.Options<fb::SqueezeOptions>().axes());
+  for (int64_t& axis : axes) axis = AxisBeforeParts(op, axis);
   if (axes.empty()) {
-    const Shape shape = op.g.shape(op.In());
+    const Shape shape = op.g.shape(x);
     for (int axis = 0; axis < shape.rank(); ++axis) {
       if (shape[axis] == 1) axes.push_back(axis);
     }
@@ -37,7 +49,7 @@ void LowerSqueeze(Operator& op) {
       Fail(Unsupported("it may drop an axis of unknown size; fix the size with --shape"));
     }
   }
-  op.SetCopy(DropAxes(op.g, op.In(), axes));
+  op.SetCopy(DropAxes(op.g, x, axes));
 }
 
 void LowerShape(Operator& op) {
@@ -65,8 +77,7 @@ constexpr OpEntry kOps[] = {
     {"BROADCAST_ARGS", "ShapeOf", LowerBroadcastArgs},
     {"BROADCAST_TO", "Expand",
      [](Operator& op) { op.SetCopy(BroadcastTo(op.g, op.In(0), op.In(1))); }},
-    {"EXPAND_DIMS", "Unsqueeze",
-     [](Operator& op) { op.SetCopy(InsertAxes(op.g, op.In(), {op.Integer(1, "the axis")})); }},
+    {"EXPAND_DIMS", "Unsqueeze", LowerExpandDims},
     {"FILL", "Expand", [](Operator& op) { op.SetCopy(BroadcastTo(op.g, op.In(1), op.In(0))); }},
     {"RANGE", "Arange", LowerRange},
     {"RANK", "", [](Operator& op) { op.Set(op.g.Scalar(op.g.rank(op.In()), op.Out().type)); }},

@@ -71,19 +71,23 @@ void LowerRfft2d(Operator& op) {
   op.Set(RealTransform(g, x, static_cast<int>(lengths[1])));
 }
 
+// The real part for 0, and the imaginary part for 1.
+ValueId Part(Operator& op, int part) {
+  if (!op.TakesComplex()) Fail(InvalidModel("its input is not complex"));
+  return Pick(op.g, op.RealOrComplexIn(), -1, part);
+}
+
 void LowerComplexAbs(Operator& op) {
   Lowering& g = op.g;
-  const auto square = [&](int part) {
-    return Unary(g, StepKind::kSquare, Pick(g, op.In(), -1, part));
-  };
+  const auto square = [&](int part) { return Unary(g, StepKind::kSquare, Part(op, part)); };
   const ValueId real = square(0);
   op.Set(Unary(g, StepKind::kSqrt, Add(g, real, square(1))));
 }
 
 constexpr OpEntry kOps[] = {
     {"COMPLEX_ABS", "Elementwise", LowerComplexAbs},
-    {"IMAG", "Slice", [](Operator& op) { op.Set(Pick(op.g, op.In(), -1, 1)); }},
-    {"REAL", "Slice", [](Operator& op) { op.Set(Pick(op.g, op.In(), -1, 0)); }},
+    {"IMAG", "Slice", [](Operator& op) { op.Set(Part(op, 1)); }},
+    {"REAL", "Slice", [](Operator& op) { op.Set(Part(op, 0)); }},
     {"RFFT2D", "FullyConnected Conv", LowerRfft2d},
 };
 

@@ -14,6 +14,13 @@ fb::Builtin BuiltinOf(const fb::OperatorCode& code) {
   return std::max(code.builtin(), static_cast<fb::Builtin>(code.short_builtin()));
 }
 
+// An app may give its own op such a name.
+bool IsBuiltinName(std::string_view name) {
+  return std::ranges::any_of(fb::EnumValuesBuiltin(), [&](fb::Builtin builtin) {
+    return name == fb::EnumNameBuiltin(builtin);
+  });
+}
+
 std::string NameOf(const fb::OperatorCode& code) {
   const fb::Builtin builtin = BuiltinOf(code);
   if (builtin == fb::Builtin::CUSTOM) return TextOf(code.custom());
@@ -84,8 +91,10 @@ void Scope::LowerOperator(const fb::Operator& source) {
   const char* name = outputs.empty() ? "" : TextOf(Tensor(outputs[0]).name());
 
   const auto found = AllOps().find(type);
-  LowerFunction lower = found == AllOps().end() ? nullptr : found->second->lower;
-  if (lower == nullptr && BuiltinOf(code) == fb::Builtin::CUSTOM) {
+  const bool is_custom = BuiltinOf(code) == fb::Builtin::CUSTOM;
+  const bool is_known = found != AllOps().end() && !(is_custom && IsBuiltinName(type));
+  LowerFunction lower = is_known ? found->second->lower : nullptr;
+  if (lower == nullptr && is_custom) {
     if (context.allow_custom_ops) {
       lower = LowerAppOp;
     } else {

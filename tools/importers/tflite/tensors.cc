@@ -82,7 +82,7 @@ Quantization QuantizationOf(const fb::Tensor& tensor, DType type) {
 }
 
 Shape ShapeFrom(const fb::Tensor& tensor, std::span<const int32_t> dims) {
-  const bool complex = tensor.type() == Type::COMPLEX64;
+  const bool complex = IsComplex(tensor);
   if (dims.size() + complex > kMaxRank) Fail(Unsupported("tensors of rank %zu", dims.size()));
   Shape shape;
   for (const int32_t dim : dims) shape.push_back(std::max(dim, kUnknownDim));
@@ -116,6 +116,8 @@ Shape DeclaredShape(const fb::Tensor& tensor) {
   const bool has_signature = CountOf(tensor.shape_signature()) > 0;
   return ShapeFrom(tensor, SpanOf(has_signature ? tensor.shape_signature() : tensor.shape()));
 }
+
+bool IsSubByte(const fb::Tensor& tensor) { return TypeOf(tensor).narrow_bits % 8 != 0; }
 
 bool IsConstant(const ModelFile& file, const fb::Tensor& tensor) {
   if (tensor.external_buffer() != 0) Fail(Unsupported("weights in external buffers"));

@@ -13,6 +13,12 @@ Encoding EncodingOf(const fb::Tensor& tensor);
 // With the dimensions that the model leaves open as unknown.
 Shape DeclaredShape(const fb::Tensor& tensor);
 
+inline bool IsComplex(const fb::Tensor& tensor) {
+  return tensor.type() == fb::TensorType::COMPLEX64;
+}
+// Whether its elements have 4 or 2 bits.
+bool IsSubByte(const fb::Tensor& tensor);
+
 bool IsConstant(const ModelFile& file, const fb::Tensor& tensor);
 
 // A sparse constant becomes dense.

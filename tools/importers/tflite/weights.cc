@@ -2,11 +2,11 @@
 
 namespace linnet::tflite {
 
-ValueId WeightsFor(Operator& op, ValueId x, int input) {
+ValueId WeightsFor(Operator& op, DType arithmetic, int input) {
   Lowering& g = op.g;
   const ValueId weights = op.Stored(input);
   // Old dynamic-range models label their int8 weights as uint8.
-  if (IsFloat(g.type(x)) && g.type(weights) == DType::kUint8 && g.is_constant(weights) &&
+  if (IsFloat(arithmetic) && g.type(weights) == DType::kUint8 && g.is_constant(weights) &&
       op.scope.Tensor(op.InputTensor(input)).type() == fb::TensorType::UINT8) {
     Encoding encoding(DType::kInt8, g[weights].quantization);
     encoding.quantization.zero_point = 0;

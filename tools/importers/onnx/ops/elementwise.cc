@@ -46,6 +46,7 @@ ValueId CombineAll(Call& call, StepKind kind) {
 void LowerMod(Call& call) { ApplyBinary(call, call.Flag("fmod") ? kTruncMod : kFloorMod); }
 
 void LowerBitShift(Call& call) {
+  call.Text("direction");  // It has no default.
   ApplyBinary(call, call.Choice("direction", {"LEFT", "RIGHT"}) == 0 ? kShiftLeft : kShiftRight);
 }
 
@@ -201,10 +202,7 @@ constexpr OnnxOp kOps[] = {
     {"Mean", kCore,
      [](Call& c) { c.Out(WithNumber(c.g, kDiv, CombineAll(c, kAdd), c.input_count())); }},
     {"Min", kCore, [](Call& c) { c.Out(CombineAll(c, kMin)); }},
-    {"Mish", kCore,
-     [](Call& c) {
-       ApplySteps(c, {Step::Unary(kSoftplus), Step::Unary(kTanh), Step::Binary(kMul, 0)});
-     }},
+    {"Mish", kCore, [](Call& c) { ApplySteps(c, kMish); }},
     {"Mod", kCore, LowerMod},
     {"Mul", kCore, LowerBinary<kMul>},
     {"Neg", kCore, LowerUnary<kNeg>},
@@ -222,10 +220,7 @@ constexpr OnnxOp kOps[] = {
     {"Sin", kCore, LowerUnary<kSin>},
     {"Sinh", kCore, LowerUnary<kSinh>},
     {"Softplus", kCore, LowerUnary<kSoftplus>},
-    {"Softsign", kCore,
-     [](Call& c) {
-       ApplySteps(c, {Step::Unary(kAbs), Step::Unary(kAffine, 1, 1), Step::Binary(kDiv, 0, true)});
-     }},
+    {"Softsign", kCore, [](Call& c) { ApplySteps(c, kSoftsign); }},
     {"Sqrt", kCore, LowerUnary<kSqrt>},
     {"Sub", kCore, LowerBinary<kSub>},
     {"Sum", kCore, [](Call& c) { c.Out(CombineAll(c, kAdd)); }},

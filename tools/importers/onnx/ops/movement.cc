@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ops/indexing.h"
 #include "tools/importers/onnx/op_table.h"
 #include "tools/importers/onnx/ops/axes.h"
 
@@ -72,18 +73,37 @@ void LowerSplit(Call& call) {
                              : Split(call.g, x, axis, sizes));
 }
 
+// A backward slice differs from NumPy's in two ways. From before an axis's start it takes the first
+// element. And as in ONNX Runtime, the largest end means that start.
+ValueId SliceAsOnnx(Lowering& g, ValueId x, const Integers& axes, ValueId starts, ValueId ends,
+                    ValueId steps) {
+  const auto is_at_least = [&](ValueId list, int64_t least) {
+    const auto known = KnownList(g, list);
+    return known && std::ranges::all_of(*known, [&](int64_t number) { return number >= least; });
+  };
+  if (steps == kNoValue || is_at_least(steps, 1)) return SliceAxes(g, x, axes, starts, ends, steps);
+  if (!is_at_least(starts, -1)) {
+    const ValueId sizes = g.Add(Gather{}, {Dims(g, x), g.AddIntegers(axes)});
+    starts = Binary(g, StepKind::kMax, starts, Unary(g, StepKind::kNeg, sizes));
+  }
+  const ValueId runs_out =
+      Binary(g, StepKind::kBitAnd, WithNumber(g, StepKind::kLess, steps, 0),
+             Binary(g, StepKind::kLessEqual, g.AddIntegers({INT32_MAX}), ends));
+  return SliceAxes(g, x, axes, starts, Where(g, runs_out, g.AddIntegers({INT64_MIN}), ends), steps);
+}
+
 void LowerSlice(Call& call) {
   Lowering& g = call.g;
   const ValueId x = call.Stored();
   const ValueId starts = RequiredList(call, "starts", 1), ends = RequiredList(call, "ends", 2);
   const ValueId axes = call.List("axes", 3), steps = call.List("steps", 4);
   const auto known = axes == kNoValue ? Iota(0, LengthOf(g, starts)) : KnownList(g, axes);
-  if (known) return call.Out(SliceAxes(g, x, *known, starts, ends, steps));
+  if (known) return call.Out(SliceAsOnnx(g, x, *known, starts, ends, steps));
   const auto spread = [&](ValueId list, int64_t fill) {
     return list == kNoValue ? kNoValue : SpreadOverAxes(g, list, axes, g.rank(x), fill);
   };
-  call.Out(SliceAxes(g, x, Iota(0, g.rank(x)), spread(starts, 0), spread(ends, INT64_MAX),
-                     spread(steps, 1)));
+  call.Out(SliceAsOnnx(g, x, Iota(0, g.rank(x)), spread(starts, 0), spread(ends, INT64_MAX),
+                       spread(steps, 1)));
 }
 
 ValueId PadListedAxes(Lowering& g, ValueId pads, ValueId axes, int rank) {

@@ -1,6 +1,5 @@
 #include "tools/importers/common/layers.h"
 #include "tools/importers/onnx/op_table.h"
-#include "tools/importers/onnx/ops/windows.h"
 
 namespace linnet::onnx {
 namespace {
@@ -101,17 +100,9 @@ void LowerLpNorm(Call& call) {
 }
 
 void LowerLrn(Call& call) {
-  Lowering& g = call.g;
-  const ValueId x = call.In();
-  const int32_t size = Narrow(call.Int("size"));
-  if (size < 1) Fail(InvalidModel("size is not positive"));
-  const Pool window = {.kind = PoolKind::kAverage,
-                       .kernel = {size, 1},
-                       .window = {.pads = {(size - 1) / 2, 0, size / 2, 0}},
-                       .count_padding = true};
-  const ValueId mean = PoolAlongAxis(g, window, Unary(g, StepKind::kSquare, x), 1);
-  const ValueId base = Affine(g, mean, call.Float("alpha", 1e-4f), call.Float("bias", 1));
-  call.Out(Mul(g, x, WithNumber(g, StepKind::kPow, base, -call.Float("beta", 0.75f))));
+  const LocalResponse response = {Narrow(call.Int("size")), call.Float("bias", 1),
+                                  call.Float("alpha", 1e-4f), call.Float("beta", 0.75f)};
+  call.Out(LocalResponseNorm(call.g, call.In(), response, 1));
 }
 
 constexpr OnnxOp kOps[] = {

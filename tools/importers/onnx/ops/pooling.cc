@@ -1,8 +1,11 @@
+#include "ops/pooling.h"
+
 #include <algorithm>
 #include <cmath>
 
 #include "ops/indexing.h"
 #include "ops/movement.h"
+#include "tools/importers/common/layers.h"
 #include "tools/importers/onnx/op_table.h"
 #include "tools/importers/onnx/ops/axes.h"
 #include "tools/importers/onnx/ops/windows.h"
@@ -161,16 +164,6 @@ ValueId AveragePool(Call& call, ValueId x, const Output& output) {
 ValueId GlobalPool(Lowering& g, ReduceKind kind, ValueId x, const Output& output) {
   return ToChannelsFirst(
       g, ReduceOver(g, kind, ToChannelsLast(g, x), Iota(1, g.rank(x) - 1), true, output));
-}
-
-ValueId PoolAlongAxis(Lowering& g, const Pool& op, ValueId x, int axis) {
-  const int rank = g.rank(x);
-  const ValueId image = ReshapeToJoined(g, x,
-                                        {DimProduct(g, x, 0, axis), Dim(g, x, axis),
-                                         g.AddIntegers({1}), DimProduct(g, x, axis + 1, rank)});
-  const ValueId pooled = g.Add(op, {image});
-  return ReshapeToJoined(g, pooled,
-                         {Dims(g, x, 0, axis), Dim(g, pooled, 1), Dims(g, x, axis + 1, rank)});
 }
 
 OpFamily PoolingOps() { return kOps; }

@@ -110,7 +110,10 @@ void LowerResize(Call& call) {
       !g.is_constant(scales)) {
     Fail(Unsupported("with align_corners, scales must be a constant"));
   }
-  const ValueId x = op.coordinates == CoordinateMode::kCropAndResize ? call.In() : call.Stored();
+  const bool crops = op.coordinates == CoordinateMode::kCropAndResize;
+  // The specification scales the region, and ONNX Runtime the whole input.
+  if (crops && scales != kNoValue) Fail(Unsupported("tf_crop_and_resize needs sizes, not scales"));
+  const ValueId x = crops ? call.In() : call.Stored();
   call.Out(AddResize(g, op, x, call.Ints("axes", Iota(0, g.rank(x))),
                      scales == kNoValue ? sizes : scales, given(1)));
 }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "ops/pooling.h"
 #include "ops/window.h"
 #include "tools/importers/onnx/call.h"
 
@@ -30,8 +29,5 @@ ValueId FromImage(Lowering& g, ValueId image, int spatial_rank);
 ValueId Convolve(Call& call, ValueId x, ValueId weights, ValueId bias, const Output& output = {});
 ValueId AveragePool(Call& call, ValueId x, const Output& output = {});
 ValueId GlobalPool(Lowering& g, ReduceKind kind, ValueId x, const Output& output = {});
-
-// Pools along one axis of any tensor, by the `y` of the op's window.
-ValueId PoolAlongAxis(Lowering& g, const Pool& op, ValueId x, int axis);
 
 }  // namespace linnet::onnx

@@ -159,6 +159,21 @@ TEST(OnnxLowering, ASqueezeWithoutAxesTakesAnOpenBatchForOne) {
   EXPECT_THROW(RunSession(session, {Floats({2, 1, 2}, {1, 2, 3, 4})}), Error);
 }
 
+TEST(OnnxLowering, ABackwardSliceReachesTheFirstElement) {
+  for (const double end : {-99, INT32_MAX}) {
+    TestModel test;
+    test.graph.Input("x", {-1});
+    test.graph.Constant("start", {1}, {-3}, kInt64);
+    test.graph.Constant("end", {1}, {end}, kInt64);
+    test.graph.Constant("step", {1}, {-1}, kInt64);
+    test.graph.Node("Slice", {"x", "start", "end", "", "step"}, {"y"});
+    test.graph.Output("y");
+    Session session = test.Open();
+    EXPECT_EQ(RunSession(session, {Floats({4}, {1, 2, 3, 4})})[0].Reals(), (Reals{2, 1}));
+    EXPECT_EQ(RunSession(session, {Floats({2}, {1, 2})})[0].Reals(), Reals{1});
+  }
+}
+
 TEST(OnnxLowering, ACarriedValueMayGrow) {
   TestModel test;
   test.graph.Input("trips", {}, kInt64);

@@ -61,6 +61,21 @@ TEST(OnnxRefusal, NamesWhatItDoesNotUnderstand) {
   EXPECT_REFUSED(test.Refusal(), kUnsupported, "opset 99");
 }
 
+TEST(OnnxRefusal, AShiftNeedsItsDirection) {
+  TestModel test;
+  AddOnlyNode(test, "BitShift", {"x", "x"});
+  EXPECT_REFUSED(test.Refusal(), kInvalidModel, "'direction' is missing");
+}
+
+TEST(OnnxRefusal, ACropByScalesHasNoAgreedSize) {
+  TestModel test;
+  test.graph.Constant("roi", {2}, {0, 0.5});
+  test.graph.Constant("scales", {1}, {2});
+  SetText(AddOnlyNode(test, "Resize", {"x", "roi", "scales"}), "coordinate_transformation_mode",
+          "tf_crop_and_resize");
+  EXPECT_REFUSED(test.Refusal(), kUnsupported, "needs sizes");
+}
+
 TEST(OnnxRefusal, ChecksShapeOptions) {
   TestModel test;
   AddOnlyNode(test, "Relu");

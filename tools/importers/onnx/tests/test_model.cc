@@ -70,6 +70,10 @@ void SetInts(proto::Node& node, const std::string& name, const Dimensions& value
   AddAttribute(node, name, 7).mutable_integers()->Add(values.begin(), values.end());
 }
 
+void SetText(proto::Node& node, const std::string& name, const std::string& text) {
+  AddAttribute(node, name, 3).set_text(text);
+}
+
 GraphWriter SetGraph(proto::Node& node, const std::string& name) {
   return GraphWriter(*AddAttribute(node, name, 5).mutable_graph());
 }

@@ -33,6 +33,7 @@ class GraphWriter {
 void WriteNode(proto::Node& node, const std::string& op, const Names& inputs, const Names& outputs);
 proto::Attribute& SetInt(proto::Node& node, const std::string& name, int64_t value);
 void SetInts(proto::Node& node, const std::string& name, const Dimensions& values);
+void SetText(proto::Node& node, const std::string& name, const std::string& text);
 GraphWriter SetGraph(proto::Node& node, const std::string& name);
 
 // A model of opset 17, in a folder of the running test's own.
