@@ -15,6 +15,7 @@ tool_library(
     target_compatible_with = HOST_ONLY,
     deps = [
         "//runtime/api",
+        "//runtime/files",
         "//tools/format",
         "//tools/importers/common",
         "//tools/importers/onnx",

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "runtime/api/linnet.h"
+#include "runtime/files/atomic_file.h"
 #include "tools/converter/source_format.h"
 #include "tools/format/writer.h"
 #include "tools/importers/common/memory_limit.h"
@@ -94,12 +95,24 @@ std::string Summary(const Proof& proof) {
       proof.tensors, proof.worst_float_error);
 }
 
+// The file of a module, with as many of its weights packed as keep it within a tenth of its source.
+// A source whose weights had to grow, such as a sparse one, counts as large as they have become.
+std::vector<std::byte> PackedFile(const Module& module, size_t source_bytes) {
+  // Alignment moves the constants that follow one that shrinks.
+  constexpr size_t kSlack = 1024;
+  const auto limit_for = [](size_t bytes) { return bytes + bytes / 10; };
+  std::vector<std::byte> file = Serialize(*PackWeights(module));
+  if (file.size() <= limit_for(source_bytes)) return file;
+  const size_t limit = limit_for(std::max(source_bytes, ConstantBytes(module)));
+  if (file.size() <= limit) return file;
+  return Serialize(*PackWeights(module, file.size() - limit + kSlack));
+}
+
 // An importer takes a source's word for some shapes, which folding may then contradict.
-void WriteIfValid(const Module& module, const std::string& path) {
-  const std::vector<std::byte> file = Serialize(module);
+void WriteIfValid(std::span<const std::byte> file, const std::string& path) {
   const Result<Model> model = Model::OpenMemory(file.data(), file.size());
   if (!model.ok()) Fail(model.status().In("the converted model would not open"));
-  WriteModule(module, path);
+  Check(WriteFileAtomically(path.c_str(), std::span(&file, 1)));
 }
 
 void RunSteps(const ConvertOptions& options) {
@@ -117,10 +130,11 @@ void RunSteps(const ConvertOptions& options) {
 
   if (LowersPrecision(options)) {
     const Quantized quantized = Quantize(*optimized.module, QuantizeOptionsOf(options));
-    WriteIfValid(*quantized.module, options.output);
+    WriteIfValid(Serialize(*quantized.module), options.output);
     report.insert(report.end(), quantized.report.begin(), quantized.report.end());
   } else {
-    WriteIfValid(*PackWeights(*optimized.module), options.output);
+    WriteIfValid(PackedFile(*optimized.module, options.import.memory_limit->source_bytes()),
+                 options.output);
   }
   for (const std::string& line : report) Say(options.report, line);
   Say(options.report, "Wrote " + options.output);

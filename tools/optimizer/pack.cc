@@ -1,6 +1,10 @@
 #include "tools/optimizer/pack.h"
 
+#include <algorithm>
 #include <optional>
+#include <string_view>
+#include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "ops/convolution.h"
@@ -53,6 +57,57 @@ std::vector<std::optional<Wish>> WishesOf(const Graph& graph) {
   return wishes;
 }
 
+using Contents = std::unordered_set<std::string_view>;
+
+std::string_view ContentsOf(const Value& constant) {
+  return {static_cast<const char*>(constant.data), constant.bytes()};
+}
+
+// A file holds equal constants once, unless they are stored in different ways.
+struct Footprint {
+  std::string_view contents;
+  std::vector<Packing> packings;
+  size_t bytes = 0;
+
+  size_t waste() const { return bytes - contents.size(); }
+};
+
+std::vector<Footprint> FootprintsOf(const Module& module) {
+  std::vector<Footprint> footprints;
+  std::unordered_map<std::string_view, size_t> places;
+  for (const Graph* graph : module.graphs) {
+    const std::vector<std::optional<Wish>> wishes = WishesOf(*graph);
+    for (const Value& value : graph->values) {
+      const std::optional<Wish>& wish = wishes[value.id];
+      if (!value.is_constant() || !wish || value.bytes() == 0) continue;
+      const auto [place, is_new] = places.try_emplace(ContentsOf(value), footprints.size());
+      if (is_new) footprints.push_back({place->first});
+      Footprint& footprint = footprints[place->second];
+      if (std::ranges::count(footprint.packings, wish->packing) > 0) continue;
+      footprint.packings.push_back(wish->packing);
+      footprint.bytes += PackedElements(value.shape, wish->packing) * SizeOf(value.type);
+    }
+  }
+  return footprints;
+}
+
+// A session must pack these itself, so take those that waste most for their size.
+Contents ChooseToLeavePlain(const Module& module, size_t bytes_to_save) {
+  if (bytes_to_save == 0) return {};
+  std::vector<Footprint> footprints = FootprintsOf(module);
+  std::ranges::sort(footprints, std::greater(), [](const Footprint& footprint) {
+    return static_cast<double>(footprint.waste()) / static_cast<double>(footprint.contents.size());
+  });
+  Contents plain;
+  size_t saved = 0;
+  for (const Footprint& footprint : footprints) {
+    if (saved >= bytes_to_save || footprint.waste() == 0) break;
+    plain.insert(footprint.contents);
+    saved += footprint.waste();
+  }
+  return plain;
+}
+
 void StoreConstant(Value& constant, const Wish& wish, Arena& arena) {
   const void* plain = constant.data;
   std::vector<uint8_t> moved;
@@ -72,7 +127,7 @@ void StoreConstant(Value& constant, const Wish& wish, Arena& arena) {
   constant.data = packed;
 }
 
-void CopyGraph(const Graph& source, Module& module) {
+void CopyGraph(const Graph& source, const Contents& plain, Module& module) {
   const Builder builder(module);
   Arena& arena = module.arena;
   Graph& graph = builder.graph();
@@ -81,7 +136,10 @@ void CopyGraph(const Graph& source, Module& module) {
   for (Value value : source.values) {
     value.name = builder.CopyText(value.name);
     value.quantization.channel_scales = Kept(arena, value.quantization.channel_scales);
-    if (value.is_constant()) StoreConstant(value, wishes[value.id].value_or(Wish{}), arena);
+    if (value.is_constant()) {
+      const bool stays = !plain.empty() && plain.contains(ContentsOf(value));
+      StoreConstant(value, stays ? Wish{} : wishes[value.id].value_or(Wish{}), arena);
+    }
     Check(graph.values.Push(value));
   }
   for (Node node : source.nodes) {
@@ -98,13 +156,20 @@ void CopyGraph(const Graph& source, Module& module) {
 
 }  // namespace
 
-std::unique_ptr<Module> PackWeights(const Module& source) {
+size_t ConstantBytes(const Module& module) {
+  size_t bytes = 0;
+  for (const Footprint& footprint : FootprintsOf(module)) bytes += footprint.contents.size();
+  return bytes;
+}
+
+std::unique_ptr<Module> PackWeights(const Module& source, size_t bytes_to_save) {
   std::unique_ptr<Module> module = EmptyLike(source);
   for (const char*& label : module->labels) {
     label = module->arena.CopyText(label);
     if (label == nullptr) Fail(Status::OutOfMemory());
   }
-  for (const Graph* graph : source.graphs) CopyGraph(*graph, *module);
+  const Contents plain = ChooseToLeavePlain(source, bytes_to_save);
+  for (const Graph* graph : source.graphs) CopyGraph(*graph, plain, *module);
   return module;
 }
 

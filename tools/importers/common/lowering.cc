@@ -14,9 +14,16 @@ namespace {
 // Folding may make a constant of this many elements out of smaller ones.
 constexpr int64_t kMaxGrownElements = 1 << 16;
 
+// Smaller fp16 constants are widened at once, since ops may need them as attributes.
+constexpr int64_t kMinNarrowElements = 256;
+
+// Whether the node dequantizes, or widens fp16 weights.
 bool Dequantizes(const Node& node, const Graph& graph) {
-  return node.Is<Elementwise>() && node.As<Elementwise>().program.empty() &&
-         graph.values[node.inputs[0]].is_quantized() && IsFloat(graph.values[node.outputs[0]].type);
+  if (!node.Is<Elementwise>() || !node.As<Elementwise>().program.empty()) return false;
+  const Value &from = graph.values[node.inputs[0]], &to = graph.values[node.outputs[0]];
+  if (from.is_quantized()) return IsFloat(to.type);
+  return from.type == DType::kFloat16 && to.type == DType::kFloat32 && from.is_constant() &&
+         from.shape.rank() > 1 && from.shape.Elements() >= kMinNarrowElements;
 }
 
 }  // namespace

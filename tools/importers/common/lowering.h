@@ -57,7 +57,7 @@ class Lowering : public Builder {
   // A constant of rank 0.
   ValueId Scalar(double number, DType type = DType::kFloat32);
 
-  // The quantized value that `id` was dequantized from, or else `id`.
+  // The quantized value or the fp16 weights that `id` was widened from, or else `id`.
   ValueId BeforeDequantizing(ValueId id) const;
 
   // The elements of a constant. For any other value they throw "WHAT must be a constant".

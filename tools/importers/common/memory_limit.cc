@@ -31,8 +31,8 @@ std::unique_ptr<Module> MemoryLimit::NewModule(MemoryLimit* limit, const std::st
                                                const std::set<std::string>& weight_files) {
   if (limit == nullptr) return linnet::NewModule();
   if (!limit->allocator_) {
-    limit->bytes_ += kBytesPerSourceByte * SourceBytes(path, weight_files);
-    limit->allocator_.emplace(limit->bytes_);
+    limit->source_bytes_ = SourceBytes(path, weight_files);
+    limit->allocator_.emplace(limit->bytes());
   }
   return std::make_unique<Module>(*limit->allocator_);
 }

@@ -22,10 +22,14 @@ class MemoryLimit {
   static std::unique_ptr<Module> NewModule(MemoryLimit* limit, const std::string& path,
                                            const std::set<std::string>& weight_files = {});
 
-  size_t bytes() const { return bytes_; }
+  // Of the model and its files of weights.
+  size_t source_bytes() const { return source_bytes_; }
+  size_t bytes() const {
+    return (size_t{kBaseMebibytes} << 20) + kBytesPerSourceByte * source_bytes_;
+  }
 
  private:
-  size_t bytes_ = size_t{kBaseMebibytes} << 20;
+  size_t source_bytes_ = 0;
   std::optional<Allocator> allocator_;
 };
 

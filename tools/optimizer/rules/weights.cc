@@ -27,9 +27,11 @@ bool OwnsWeights(const GraphView& graph, const Layer& layer) {
   return graph.Uses(layer.weights) == 1;
 }
 
-// Quantized weights keep their integers, and take the factors into their scales.
+// Quantized weights keep their integers, and take the factors into their scales. fp16 weights would
+// double in size, so their factors are left to the epilogue.
 std::optional<ValueId> ScaledOutputs(Patch& patch, const Value& weights, const WeightLayout& layout,
                                      const Channels& channels) {
+  if (weights.type == DType::kFloat16) return {};
   if (!weights.is_quantized()) {
     std::vector<float> reals = RealsOf(weights);
     layout.ForEach([&](size_t index, int output, int) { reals[index] *= channels[output].a; });
