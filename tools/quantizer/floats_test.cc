@@ -6,8 +6,9 @@
 
 #include "ops/indexing.h"
 #include "tools/graph/evaluator.h"
-#include "tools/optimizer/probe.h"
+#include "tools/optimizer/generated_inputs.h"
 #include "tools/quantizer/rebuilder.h"
+#include "tools/quantizer/relative_error.h"
 #include "tools/quantizer/testing/trial.h"
 
 namespace linnet {
@@ -49,7 +50,7 @@ TEST(Fp16, HalvesTheFileAndMarksEveryLayer) {
   EXPECT_LT(trial.FreshError(), 1e-3);
   EXPECT_TRUE(Mentions(trial.report(), "Calibrated on 3 samples, and held 1 out"));
   EXPECT_EQ(LayersOf(trial.LowerWithoutSamples(kFp16)), "hh");
-  EXPECT_TRUE(Mentions(trial.report(), "checked alone on generated inputs"));
+  EXPECT_TRUE(Mentions(trial.report(), "on generated inputs"));
 }
 
 TEST(Fp16, KeepsWhatOverflowsInFp32) {
@@ -92,11 +93,54 @@ TEST(Fp16, KeepsWhatLosesItsDigitsInFp32) {
   }
 }
 
+// No layer is off by much, but each of these magnifies the error that it is given.
+const Module& Chaotic(Network& net, int layers) {
+  ValueId x = net.Input({16, 64});
+  for (int i = 0; i < layers; ++i) {
+    x = net.Apply(net.Apply(net.Dense(x, 64), Step::Unary(StepKind::kAffine, 2.5f)),
+                  Step::Unary(StepKind::kSin));
+  }
+  return net.Finish({x});
+}
+
+TEST(Fp16, FindsErrorsThatAddUpWithoutSamples) {
+  Network net;
+  Trial trial(Chaotic(net, 9), 0);
+  const std::vector<Array> inputs = {trial.NextInput()};
+  const std::vector<Array> expected = Evaluator(*Optimize(net.b.module()).module).Run(inputs);
+  const auto error_of = [&](const Module& result) {
+    quantizer::RelativeError error;
+    error.Add(expected[0], Evaluator(*StoringHalves(result, false)).Run(inputs)[0]);
+    return error.value();
+  };
+  EXPECT_GT(error_of(trial.LowerWithoutSamples({.precision = DType::kFloat16, .max_error = 9})),
+            0.05);
+  const Module& result = trial.LowerWithoutSamples(kFp16);
+  EXPECT_LT(error_of(result), 0.02);
+  EXPECT_TRUE(LayersOf(result).starts_with("ff")) << LayersOf(result);
+  EXPECT_TRUE(LayersOf(result).ends_with("hhh")) << LayersOf(result);
+}
+
+TEST(Fp16, IsLenientOnNoiseUnlessALimitIsGiven) {
+  Network net;
+  Trial trial(Chaotic(net, 5), 0);
+  EXPECT_EQ(LayersOf(trial.LowerWithoutSamples(kFp16)), "hhhhh") << trial.report();
+  EXPECT_NE(LayersOf(trial.LowerWithoutSamples({.precision = DType::kFloat16, .max_error = 0.02})),
+            "hhhhh")
+      << trial.report();
+}
+
+TEST(Int8Weights, AreRefusedWithoutSamplesWhereErrorsAddUp) {
+  Network net;
+  Trial trial(Chaotic(net, 14), 0);
+  EXPECT_TRUE(Mentions(ErrorOf([&] { trial.LowerWithoutSamples(kWeights); }), "cannot be met"));
+}
+
 TEST(Int8Weights, QuarterTheFile) {
   Network net;
   Trial trial(Perceptron(net), 4);
   EXPECT_EQ(LayersOf(trial.LowerWithoutSamples(kWeights)), "ww");
-  EXPECT_TRUE(Mentions(trial.report(), "checked alone on generated inputs"));
+  EXPECT_TRUE(Mentions(trial.report(), "on generated inputs"));
   EXPECT_NEAR(trial.SizeRatio(), 0.26, 0.01);
   EXPECT_LT(trial.FreshError(), 0.01);
   EXPECT_EQ(LayersOf(trial.Lower({.precision = DType::kFloat16, .int8_weights = true})), "hh");

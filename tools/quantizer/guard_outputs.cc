@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <span>
 
 #include "tools/io/format.h"
 #include "tools/quantizer/guard.h"
@@ -12,10 +13,15 @@ constexpr size_t kRankingSamples = 12;
 // Widening a node changes the conversions around it, and so the price of so many on either side.
 constexpr int kNeighbours = 3;
 
+// The quick guard measures the harm of so many runs of nodes.
+constexpr size_t kStretches = 8;
+
 struct Suspect {
   int node;
   double harm;       // The squared error that it causes alone. Such errors roughly add up.
   double price = 0;  // Of widening it, as a share of the whole cost.
+
+  double harm_for_price() const { return harm / price; }
 };
 
 Selection With(Selection narrow, int node, bool is_narrow) {
@@ -23,15 +29,16 @@ Selection With(Selection narrow, int node, bool is_narrow) {
   return narrow;
 }
 
+double SquaredError(const Scheme& scheme, const Selection& narrow, const Judge& judge) {
+  constexpr double kRuin = 1e6;  // Keeps sums and differences finite.
+  return std::pow(std::min(judge.Compare(*scheme.Simulate(narrow), kRankingSamples).error, kRuin),
+                  2);
+}
+
 std::vector<Suspect> FindSuspects(const Scheme& scheme, const Selection& narrow, const Judge& judge,
                                   const Progress& progress) {
-  const auto squared_error = [&](const Selection& selection) {
-    constexpr double kRuin = 1e6;  // Keeps sums and differences finite.
-    return std::pow(
-        std::min(judge.Compare(*scheme.Simulate(selection), kRankingSamples).error, kRuin), 2);
-  };
   const Selection none(narrow.size());
-  const double floor = squared_error(none);
+  const double floor = SquaredError(scheme, none, judge);
   const int count = static_cast<int>(std::ranges::count(narrow, true));
   std::vector<Suspect> suspects;
   for (int node = 0; node < std::ssize(narrow); ++node) {
@@ -40,7 +47,32 @@ std::vector<Suspect> FindSuspects(const Scheme& scheme, const Selection& narrow,
       progress(
           Format("Measuring each layer's share of the error: %zu of %d", suspects.size(), count));
     }
-    suspects.push_back({node, std::max(squared_error(With(none, node, true)) - floor, 0.0)});
+    const double harm = SquaredError(scheme, With(none, node, true), judge) - floor;
+    suspects.push_back({node, std::max(harm, 0.0)});
+  }
+  return suspects;
+}
+
+// What follows magnifies the errors of neighbouring nodes about alike. So each node takes a share
+// of its stretch's harm, by its own squared error.
+std::vector<Suspect> EstimateSuspects(const Scheme& scheme, const Selection& narrow,
+                                      const std::vector<double>& layer_errors, const Judge& judge) {
+  std::vector<Suspect> suspects;
+  for (int node = 0; node < std::ssize(narrow); ++node) {
+    if (narrow[node]) suspects.push_back({node, std::pow(layer_errors[node], 2)});
+  }
+  const size_t length = DivideRoundingUp(suspects.size(), kStretches);
+  for (size_t first = 0; first < suspects.size(); first += length) {
+    const auto stretch =
+        std::span(suspects).subspan(first, std::min(length, suspects.size() - first));
+    Selection alone(narrow.size());
+    double own = 0;
+    for (const Suspect& suspect : stretch) {
+      alone[suspect.node] = true;
+      own += suspect.harm;
+    }
+    const double gain = own > 0 ? SquaredError(scheme, alone, judge) / own : 0;
+    for (Suspect& suspect : stretch) suspect.harm *= gain;
   }
   return suspects;
 }
@@ -69,8 +101,7 @@ bool IsBargain(const Guarded& wider, const Guarded& narrower, double price) {
 }  // namespace
 
 Guarded GuardOutputs(const Scheme& scheme, const Selection& narrow, const Judge& judge,
-                     double limit, const std::function<bool(const Selection&)>& worthwhile,
-                     const Progress& progress) {
+                     double limit, const Worthwhile& worthwhile, const Progress& progress) {
   const auto judged = [&](const Selection& selection) {
     return Guarded{selection, judge.Compare(*scheme.Simulate(selection))};
   };
@@ -85,8 +116,7 @@ Guarded GuardOutputs(const Scheme& scheme, const Selection& narrow, const Judge&
       return !worthwhile(With(result.narrow, s.node, false));
     });
     if (suspects.empty()) break;
-    const auto place =
-        std::ranges::max_element(suspects, {}, [](const Suspect& s) { return s.harm / s.price; });
+    const auto place = std::ranges::max_element(suspects, {}, &Suspect::harm_for_price);
     const Suspect best = *place;
     const int index = static_cast<int>(suspects.erase(place) - suspects.begin());
     const double before = result.verdict.error;
@@ -119,6 +149,32 @@ Guarded GuardOutputs(const Scheme& scheme, const Selection& narrow, const Judge&
       continue;
     }
     if (Guarded wider = judged(selection); wider.verdict.error <= limit) result = std::move(wider);
+  }
+  return result;
+}
+
+Guarded GuardOutputsQuickly(const Scheme& scheme, const Selection& narrow,
+                            const std::vector<double>& layer_errors, const Judge& judge,
+                            double limit, const Worthwhile& worthwhile) {
+  std::vector<Suspect> suspects = EstimateSuspects(scheme, narrow, layer_errors, judge);
+  Price(suspects, scheme, narrow);
+  std::ranges::sort(suspects, std::greater(), &Suspect::harm_for_price);
+  std::vector<Selection> widenings = {narrow};
+  for (const Suspect& suspect : suspects) {
+    Selection wider = With(widenings.back(), suspect.node, false);
+    if (worthwhile(wider)) widenings.push_back(std::move(wider));
+  }
+  // Bisects for the first that meets the limit, or else the last.
+  Guarded result;
+  for (size_t low = 0, high = widenings.size(); low < high;) {
+    const size_t middle = (low + high) / 2;
+    const Verdict verdict = judge.Compare(*scheme.Simulate(widenings[middle]));
+    if (verdict.error <= limit || middle + 1 == widenings.size()) {
+      result = {widenings[middle], verdict};
+      high = middle;
+    } else {
+      low = middle + 1;
+    }
   }
   return result;
 }

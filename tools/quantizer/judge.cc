@@ -1,10 +1,6 @@
 #include "tools/quantizer/judge.h"
 
 #include <algorithm>
-#include <cmath>
-#include <functional>
-#include <numeric>
-#include <optional>
 
 #include "ops/reduction.h"
 #include "ops/selection.h"
@@ -13,6 +9,7 @@
 #include "tools/optimizer/layer.h"
 #include "tools/optimizer/probe.h"
 #include "tools/quantizer/rebuilder.h"
+#include "tools/quantizer/relative_error.h"
 
 namespace linnet::quantizer {
 namespace {
@@ -45,58 +42,7 @@ void CountAgreement(const Array& expected, const Array& actual, Verdict& verdict
   }
 }
 
-// If the numbers are rows of probabilities, the mean squared difference in the worst tenth of rows.
-std::optional<double> WorstRowsSquare(const std::vector<float>& wanted,
-                                      const std::vector<float>& got, int width) {
-  if (width < 2) return {};
-  std::vector<double> rows;
-  for (size_t first = 0; first < wanted.size(); first += width) {
-    double total = 0, squares = 0;
-    for (size_t i = first; i < first + width; ++i) {
-      if (!(wanted[i] >= 0) || !std::isfinite(got[i])) return {};
-      total += wanted[i];
-      squares += (got[i] - wanted[i]) * (got[i] - wanted[i]);
-    }
-    if (std::abs(total - 1) > 1e-3) return {};
-    rows.push_back(squares / width);
-  }
-  const auto worst = static_cast<int>(DivideRoundingUp(std::ssize(rows), 10));
-  std::ranges::nth_element(rows, rows.begin() + worst - 1, std::greater());
-  return std::accumulate(rows.begin(), rows.begin() + worst, 0.0) / worst;
-}
-
 }  // namespace
-
-void RelativeError::Add(const Array& expected, const Array& actual) {
-  if (expected.shape != actual.shape) {
-    differences_ = kInfinity;
-    return;
-  }
-  const std::vector<float> wanted = RealsOf(expected.AsValue()), got = RealsOf(actual.AsValue());
-  double count = 0, differences = 0;
-  for (size_t i = 0; i < wanted.size(); ++i) {
-    const double x = wanted[i];
-    if (!std::isfinite(x)) continue;
-    ++count;
-    sum_ += x;
-    squares_ += x * x;
-    differences += (got[i] - x) * (got[i] - x);
-  }
-  if (count == 0) return;
-  count_ += count;
-  ++samples_;
-  differences_ += std::sqrt(
-      WorstRowsSquare(wanted, got, expected.shape.channels()).value_or(differences / count));
-}
-
-double RelativeError::value() const {
-  if (differences_ == 0) return 0;
-  if (!std::isfinite(differences_)) return kInfinity;
-  // Numbers that are few, or all but equal, have no spread to go by. Their size stands in.
-  const double floor = count_ < 16 ? squares_ : 1e-6 * squares_;
-  const double spread = std::max(squares_ - sum_ * sum_ / count_, floor);
-  return differences_ / samples_ / std::sqrt(spread / count_);
-}
 
 std::vector<ValueId> JudgedTensors(const Graph& graph) {
   const std::vector<bool> picked = PickedValues(graph);
@@ -131,8 +77,10 @@ std::vector<bool> NodesBehind(const Graph& graph, const std::vector<ValueId>& te
   return behind;
 }
 
-Judge::Judge(const Module& module, std::vector<Sample> samples)
-    : judged_(JudgedTensors(*module.graphs[0])), samples_(std::move(samples)) {
+Judge::Judge(const Module& module, std::vector<Sample> samples, double least_score_spread)
+    : least_score_spread_(least_score_spread),
+      judged_(JudgedTensors(*module.graphs[0])),
+      samples_(std::move(samples)) {
   const std::unique_ptr<Module> watching = Watching(module, 0, judged_);
   Evaluator evaluator(*watching);
   for (const Sample& sample : samples_) {
@@ -143,7 +91,7 @@ Judge::Judge(const Module& module, std::vector<Sample> samples)
 Verdict Judge::Compare(const Module& variant, size_t most) const {
   const std::unique_ptr<Module> watching = Watching(variant, 0, judged_);
   Evaluator evaluator(*watching);
-  std::vector<RelativeError> errors(judged_.size());
+  std::vector<RelativeError> errors(judged_.size(), RelativeError(least_score_spread_));
   Verdict verdict;
   for (size_t sample = 0; sample < std::min(most, samples_.size()); ++sample) {
     const std::vector<Array> actual = evaluator.Run(samples_[sample].inputs);

@@ -15,6 +15,11 @@ namespace quantizer {
 namespace {
 
 constexpr double kInt8Limit = 0.1, kFp16Limit = 0.02;
+// One generated input is too rough a guide to cost a model speed, until its error is so many times
+// the default limit.
+constexpr double kLeniencyOnNoise = 2.5;
+// A detector finds nothing in noise, and its scores then have no spread to go by.
+constexpr double kLeastScoreSpreadOnNoise = 0.05;
 constexpr size_t kLeastInt8Samples = 16, kLeastSamples = 4;
 // One sample in so many is held out, up to a number that bounds the guard's time and memory.
 constexpr size_t kHeldOutEvery = 4, kMostHeldOut = 25;
@@ -26,7 +31,8 @@ class Quantizer {
         options_(options),
         progress_(options.progress ? options.progress : [](std::string_view) {}),
         limit_(options.max_error.value_or(
-            options.precision == DType::kInt8 || options.int8_weights ? kInt8Limit : kFp16Limit)) {}
+            options.precision == DType::kInt8 || options.int8_weights ? kInt8Limit : kFp16Limit)),
+        leniency_(has_samples() || options.max_error ? 1 : kLeniencyOnNoise) {}
 
   Quantized Run() {
     Calibrate();
@@ -34,11 +40,12 @@ class Quantizer {
     if (options_.precision == DType::kInt8) {
       ApplyInt8();
     } else if (options_.int8_weights) {
-      auto scheme = std::make_unique<WeightsScheme>(source_, judge_ ? &statistics_ : nullptr);
+      auto scheme =
+          std::make_unique<WeightsScheme>(source_, has_samples() ? &statistics_ : nullptr);
       const Selection all = scheme->Candidates();
       // fp16 needs a part of the limit too.
       Apply(std::move(scheme), all, {"int8", "weights", &NodeWork::weights, 0.5},
-            fp16 && judge_ ? 0.8 * limit_ : limit_);
+            fp16 ? 0.8 * limit_ : limit_);
     }
     if (fp16) {
       auto scheme = std::make_unique<Fp16Scheme>(current(), statistics_, work_);
@@ -52,17 +59,19 @@ class Quantizer {
   }
 
  private:
+  bool has_samples() const { return !options_.samples.empty(); }
   const Module& current() const { return variants_.empty() ? source_ : *variants_.back(); }
 
   void Calibrate() {
     const bool int8 = options_.precision == DType::kInt8;
-    if (options_.samples.empty() && int8) {
+    if (!has_samples() && int8) {
       Fail(InvalidArgument("--precision int8 needs --samples: a folder of at least %zu inputs",
                            kLeastInt8Samples));
     }
     Calibrator calibrator(source_);
-    if (options_.samples.empty()) {
-      calibrator.Add(generated_ = GenerateSample(source_));
+    if (!has_samples()) {
+      judge_.emplace(source_, std::vector{GenerateSample(source_)}, kLeastScoreSpreadOnNoise);
+      calibrator.Add(judge_->samples()[0]);
     } else {
       const std::vector<std::string> paths = ListSamples(options_.samples);
       if (const size_t least = int8 ? kLeastInt8Samples : kLeastSamples; paths.size() < least) {
@@ -88,7 +97,7 @@ class Quantizer {
                                paths.size() - count, count));
     }
     statistics_ = calibrator.Finish();
-    work_ = WorkOf(source_, judge_ ? judge_->samples()[0] : generated_);
+    work_ = WorkOf(source_, judge_->samples()[0]);
   }
 
   void ApplyInt8() {
@@ -127,7 +136,7 @@ class Quantizer {
 
   // What follows a choice, such as a detector's second stage, has no error to measure.
   Selection JudgedPart(const Module& module, Selection nodes) const {
-    if (!judge_) return nodes;
+    if (!has_samples()) return nodes;
     const Graph& graph = *module.graphs[0];
     const std::vector<bool> judged = NodesBehind(graph, JudgedTensors(graph));
     for (size_t node = 0; node < nodes.size(); ++node) nodes[node] = nodes[node] && judged[node];
@@ -138,6 +147,19 @@ class Quantizer {
     verdict_ = guarded.verdict;
     variants_.push_back(scheme->Build(guarded.narrow));
     schemes_.push_back(std::move(scheme));
+  }
+
+  // Noise can only show that a layer fails outright, or that the model magnifies its errors.
+  Guarded GuardOnNoise(const Scheme& scheme, Selection narrow, double limit,
+                       const Worthwhile& worthwhile) const {
+    const std::vector<double> errors = LayerErrors(scheme, narrow, current(), judge_->samples()[0]);
+    for (size_t node = 0; node < narrow.size(); ++node)
+      narrow[node] = narrow[node] && errors[node] <= limit;
+    const Verdict verdict = judge_->Compare(*scheme.Simulate(narrow));
+    if (verdict.error <= leniency_ * limit) return {narrow, verdict};
+    progress_(Format("The error on generated inputs is %.3g; finding the layers to keep wider",
+                     verdict.error));
+    return GuardOutputsQuickly(scheme, narrow, errors, *judge_, limit, worthwhile);
   }
 
   // `in_range` is the part of the scheme's candidates that the guard may keep narrow. Gives the
@@ -152,12 +174,14 @@ class Quantizer {
     }
     progress_(Format("Checking %s", aim.precision));
     const auto worthwhile = [&](const Selection& narrow) { return outcome.IsWorthwhile(narrow); };
-    const Guarded guarded = judge_
+    const Guarded guarded = has_samples()
                                 ? GuardOutputs(*scheme, safe, *judge_, limit, worthwhile, progress_)
-                                : GuardLayers(*scheme, safe, current(), generated_, limit);
+                                : GuardOnNoise(*scheme, safe, limit, worthwhile);
     outcome.narrow = guarded.narrow;
-    if (guarded.verdict.error > limit || (guarded.narrow != safe && !worthwhile(guarded.narrow))) {
-      throw Error(StatusCode::kUnsupported, outcome.Refusal(guarded.verdict.error, limit));
+    const double most = leniency_ * limit;
+    if (guarded.verdict.error > most || (guarded.narrow != safe && !worthwhile(guarded.narrow))) {
+      const char* advice = has_samples() ? "" : ". That was on generated inputs; give --samples";
+      throw Error(StatusCode::kUnsupported, outcome.Refusal(guarded.verdict.error, most) + advice);
     }
     for (std::string& line : outcome.Lines()) report_.push_back(std::move(line));
     Adopt(std::move(scheme), guarded);
@@ -169,11 +193,10 @@ class Quantizer {
       report_.push_back(
           Format("Left as they were: %d other signatures, branches or loops", others));
     }
-    if (!judge_) {
+    if (!has_samples()) {
       report_.push_back(
-          Format("Error: at most %.2g in one layer (limit %g). Without --samples each "
-                 "layer was checked alone on generated inputs, and the outputs were not",
-                 verdict_.error, limit_));
+          Format("Error: %.3g (limit %g), on generated inputs; --samples measures it on real ones",
+                 verdict_.error, leniency_ * limit_));
     } else {
       for (std::string& line : VerdictLines(*source_.graphs[0], verdict_, limit_)) {
         report_.push_back(std::move(line));
@@ -184,16 +207,15 @@ class Quantizer {
     if (options_.precision == DType::kFloat16) {
       report_.emplace_back("Speed: not measured, since this machine computes fp16 layers in fp32");
     } else {
-      report_.push_back(SpeedLine(*wide, packed, judge_ ? judge_->samples()[0] : generated_));
+      report_.push_back(SpeedLine(*wide, packed, judge_->samples()[0]));
     }
   }
 
   const Module& source_;
   const QuantizeOptions& options_;
   const Progress progress_;
-  const double limit_;
-  std::optional<Judge> judge_;            // With samples.
-  Sample generated_;                      // Without.
+  const double limit_, leniency_;
+  std::optional<Judge> judge_;
   std::vector<std::string> calibration_;  // The samples that are not held out.
   Statistics statistics_;
   std::vector<NodeWork> work_;

@@ -10,7 +10,7 @@
 #include "tools/io/npy.h"
 #include "tools/optimizer/layer.h"
 #include "tools/optimizer/pack.h"
-#include "tools/quantizer/judge.h"
+#include "tools/quantizer/relative_error.h"
 
 namespace linnet {
 
