@@ -270,4 +270,15 @@ Layer CommonLayer(Case& c, LayerKind kind, const LayerTypes& types, int kernel, 
   return layer;
 }
 
+Layer DilatedDepthwiseLayer(Case& c, const LayerTypes& types, const Shape& input) {
+  const int kernel = c.Pick({3, 5}), dilation = c.Between(2, 4);
+  Layer layer = CommonLayer(c, LayerKind::kDepthwise, types, kernel, 1);
+  layer.input = input;
+  layer.outputs = input[3];
+  layer.window = {.dilation = {dilation, dilation}};
+  for (int32_t& pad : layer.window.pads) pad = kernel / 2 * dilation - c.Pick({0, 0, 1, 2});
+  FitWindow(layer.input, layer.window, layer.kernel);
+  return layer;
+}
+
 }  // namespace linnet

@@ -64,5 +64,7 @@ void FitWindow(Shape& image, const Window& window, const std::array<int32_t, 2>&
 Layer RandomLayer(Case& c, LayerKind kind, const LayerTypes& types);
 // This one has a square kernel and stride, with no dilation, groups or multiplier.
 Layer CommonLayer(Case& c, LayerKind kind, const LayerTypes& types, int kernel, int stride);
+// This one is 3x3 or 5x5 at stride 1, with pads that about keep the size.
+Layer DilatedDepthwiseLayer(Case& c, const LayerTypes& types, const Shape& input);
 
 }  // namespace linnet

@@ -158,9 +158,44 @@ class Sums {
  public:
   static constexpr int kWidth = kVectors;
 
-  LINNET_INLINE explicit Sums(const Real* bias) { StartTile(sums_, bias); }
+  using Room = Real[kPixels][kVectors * kRealLanes];
+
+  LINNET_INLINE Sums(const Real* bias, Room& room) : earlier_(room) { StartTile(sums_, bias); }
 
   LINNET_INLINE void Add(Cursor& at, ptrdiff_t depth) {
+    if constexpr (!kInParts) return AddPart(at, depth);
+    LINNET_NO_UNROLL
+    do {
+      const ptrdiff_t part = std::min(depth, kPartDepth);
+      if (terms_ + part > kPartDepth) [[unlikely]] {
+        Totals();
+        ForTile<kPixels, kVectors>([&](int p, int v) {
+          Store(Opaque(earlier_[p]) + v * kRealLanes, std::exchange(sums_[p][v], Reals{}));
+        });
+        has_earlier_ = true;
+        terms_ = 0;
+      }
+      AddPart(at, part);
+      terms_ += part;
+      depth -= part;
+    } while (depth > 0);
+  }
+
+  LINNET_INLINE auto& Totals() {
+    if (has_earlier_) [[unlikely]] {
+      ForTile<kPixels, kVectors>(
+          [&](int p, int v) { sums_[p][v] += Load(earlier_[p] + v * kRealLanes); });
+    }
+    return sums_;
+  }
+
+ private:
+  // The error of one running fp16 sum would pass 0.5% at a depth of 1000, so it restarts this
+  // often.
+  static constexpr bool kInParts = sizeof(Real) == 2;
+  static constexpr ptrdiff_t kPartDepth = 256;
+
+  LINNET_INLINE void AddPart(Cursor& at, ptrdiff_t depth) {
     if constexpr (kInOrder) {
       depth = AccumulateInOrder(sums_, at, depth);
     } else {
@@ -169,10 +204,10 @@ class Sums {
     if constexpr (kStepDepth > 1) Accumulate<1>(sums_, at, depth);
   }
 
-  LINNET_INLINE auto& Totals() { return sums_; }
-
- private:
   Reals sums_[kPixels][kVectors];
+  Room& earlier_;  // The total of the parts before this one.
+  bool has_earlier_ = false;
+  ptrdiff_t terms_ = 0;
 };
 
 LINNET_TIER_END

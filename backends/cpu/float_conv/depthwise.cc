@@ -11,7 +11,6 @@ namespace {
 // The part of the input that goes through the channels at a time, and stays in the first cache.
 constexpr int kStripColumns = kVectorBytes == 64 ? 64 : 32,
               kStripPixels = kVectorBytes == 64 ? 224 : 112;
-constexpr bool kMasksStores = kVectorBytes == 64;
 constexpr Real kZeros[kRealLanes] = {};
 
 enum Activation { kNone, kClamp, kHardSwish };

@@ -1,15 +1,11 @@
-// Depthwise convolution of any window and multiplier, with one load for each multiplication.
+// Depthwise convolution of any window and multiplier, a row of the output at a time.
 
 #include "backends/cpu/float_conv/depthwise_layer.h"
 
 LINNET_TIER_BEGIN
 namespace {
 
-constexpr int kWidePixels = 8;
-
-struct General : DepthwiseLayer {
-  int multiplier;
-};
+constexpr int kWidePixels = 8, kSharedPixels = 7;
 
 // One row of the output, for a range of channels. Pointers are at the range's first channel.
 struct Row {
@@ -23,6 +19,13 @@ struct Row {
   const Real* bias;
   Range channels;
   Sink sink;
+};
+
+using RowFunction = void (*)(const Row& row, const WindowAxis& x);
+
+struct General : DepthwiseLayer {
+  int multiplier;
+  RowFunction compute_row;
 };
 
 // Computes pixels whose windows all have the same `taps` inside the row.
@@ -49,6 +52,43 @@ void ComputeTile(const Row& row, const WindowAxis& axis, int pixel, Range taps) 
       }
     }
     StoreTile(sums, row.sink, pixel, channel, channels - channel);
+  }
+}
+
+// For windows of kWidth adjoining columns at stride 1. Each input is loaded once for all the pixels
+// that read it, and not once for each.
+template <int kWidth>
+void ComputeSharedRow(const Row& row, const WindowAxis& axis) {
+  constexpr int kPixels = kSharedPixels, kColumns = kPixels + kWidth - 1;
+  const ptrdiff_t channels = row.channels.size(), stride = row.input_stride;
+  for (int next = 0; next < axis.output; next += kPixels) {
+    // A last partial tile reaches back over finished pixels.
+    const int pixel = std::min(next, axis.output - kPixels), left = pixel - axis.pad_begin;
+    uint32_t inside = 0;  // A bit for each column.
+    for (int x = 0; x < kColumns; ++x) inside |= (left + x >= 0 && left + x < axis.input) << x;
+    LINNET_NO_UNROLL
+    for (ptrdiff_t channel = 0; channel < channels; channel += kRealLanes) {
+      Reals sums[kPixels][1];
+      StartTile(sums, row.bias + channel);
+      LINNET_NO_UNROLL
+      for (int y = 0; y < row.taps; ++y) {
+        const Real* input = row.input + y * row.input_row_stride + left * stride + channel;
+        const Real* weights = row.weights + y * row.weight_row_stride + channel;
+        Reals w[kWidth];
+        ForTile<1, kWidth>([&](int, int tap) { w[tap] = Load(weights + tap * row.weight_stride); });
+        const uint32_t columns = Opaque(inside);
+        ForTile<1, kColumns>([&](int, int x) __attribute__((always_inline)) {
+          if (columns >> x & 1) [[likely]] {
+            const Reals column = Load(input);
+            ForTile<kPixels, 1>([&](int p, int) {
+              if (x >= p && x - p < kWidth) sums[p][0] = MulAdd(column, w[x - p], sums[p][0]);
+            });
+          }
+          input = Opaque(input + stride);
+        });
+      }
+      StoreTile(sums, row.sink, pixel, channel, channels - channel);
+    }
   }
 }
 
@@ -120,21 +160,30 @@ void Run(const void* params, const Work& work) {
     if (layer.multiplier > 1) {
       row = Repeated(row, layer.x.input, layer.multiplier, static_cast<Real*>(work.scratch));
     }
-    ComputeRow(row, layer.x);
+    layer.compute_row(row, layer.x);
   });
 }
 
-float Cost(const KernelQuery& query) {
+float Cost(const KernelQuery& query, float instructions_per_tap) {
   const auto [batch, y, x] = query.As<DepthwiseConv>().Geometry(query);
   const float repeated =
       static_cast<float>(std::min(y.kernel, y.input)) * x.input * query.out().shape.channels();
   if (!Layer::ScratchFits(query, repeated)) return kNotApplicable;
-  return DepthwiseLayer::Cost(query, 2.f * y.kernel * x.kernel);
+  return DepthwiseLayer::Cost(query, instructions_per_tap * y.kernel * x.kernel);
 }
 
+float SevenWideCost(const KernelQuery& query) {
+  const WindowAxis x = query.As<DepthwiseConv>().Geometry(query).x;
+  const bool applies =
+      x.kernel == 7 && x.stride == 1 && x.dilation == 1 && x.output >= kSharedPixels;
+  return applies ? Cost(query, 1.3f) : kNotApplicable;
+}
+
+template <RowFunction kComputeRow>
 Result<Task> Prepare(const KernelQuery& query, KernelResources& resources) {
   auto& layer = *LINNET_ALLOCATED(resources.arena().New<General>());
   Task task = LINNET_UNWRAP(layer.PrepareTask(query, Run, kSinkSteps, resources));
+  layer.compute_row = kComputeRow;
   layer.multiplier = layer.channels / query.in().shape.channels();
   if (layer.multiplier > 1) {
     task.scratch_bytes =
@@ -146,6 +195,10 @@ Result<Task> Prepare(const KernelQuery& query, KernelResources& resources) {
 
 }  // namespace
 
-LINNET_TIER_KERNEL(depthwise_general, "DepthwiseConv", Target::kCpu, kRealPrecision, Cost, Prepare);
+LINNET_TIER_KERNEL(
+    depthwise_general, "DepthwiseConv", Target::kCpu, kRealPrecision,
+    [](const KernelQuery& query) { return Cost(query, 2); }, Prepare<ComputeRow>);
+LINNET_TIER_KERNEL(depthwise_7_wide_s1, "DepthwiseConv", Target::kCpu, kRealPrecision,
+                   SevenWideCost, Prepare<ComputeSharedRow<7>>);
 
 LINNET_TIER_END

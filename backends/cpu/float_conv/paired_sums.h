@@ -16,7 +16,9 @@ class PairedSums {
  public:
   static constexpr int kWidth = (kHalves + 1) / 2;
 
-  LINNET_INLINE explicit PairedSums(const Real* bias) : bias_(bias) {}
+  struct Room {};
+
+  LINNET_INLINE PairedSums(const Real* bias, Room&) : bias_(bias) {}
 
   LINNET_INLINE void Add(Cursor& at, ptrdiff_t depth) {
     LINNET_NO_UNROLL

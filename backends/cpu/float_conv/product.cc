@@ -22,7 +22,8 @@ void MultiplyTiles(Product& product, const Real* input, ptrdiff_t pixel, ptrdiff
                .prefetch_step = product.prefetch_step};
   LINNET_NO_UNROLL
   do {
-    Tile sums(product.bias);
+    typename Tile::Room room;
+    Tile sums(product.bias, room);
     const Segment* segment = product.segments.data();
     LINNET_NO_UNROLL
     do {

@@ -6,6 +6,9 @@
 
 LINNET_TIER_BEGIN
 
+// Whether StorePartial is one instruction.
+inline constexpr bool kMasksStores = kVectorBytes == 64;
+
 // Where sums go, and what happens to them in registers on the way. Strides are between pixels.
 struct Sink {
   Real* data;
@@ -50,6 +53,15 @@ LINNET_INLINE const Real* ToReload(const Real* pointer) {
 #endif
 }
 
+// The same vector. On ARM the compiler then takes such steps in the order written, where it would
+// otherwise start them all at once and run out of registers.
+LINNET_INLINE Reals InTurn(Reals vector) {
+#if defined(__aarch64__)
+  asm volatile("" : "+w"(vector));
+#endif
+  return vector;
+}
+
 template <int kPixels, int kVectors>
 LINNET_INLINE void StartTile(Reals (&sums)[kPixels][kVectors], const Real* bias) {
   ForTile<kPixels, kVectors>([&](int p, int v) {
@@ -59,14 +71,24 @@ LINNET_INLINE void StartTile(Reals (&sums)[kPixels][kVectors], const Real* bias)
 }
 
 // Finishes a tile that lies `pixel` and `channel` into the sink. Its last vector has `last_lanes`.
-template <int kPixels, int kVectors>
+// With kRowPixels, its pixels come in rows of so many, in an image of `width`.
+template <int kRowPixels = 0, int kPixels, int kVectors>
 LINNET_INLINE void StoreTile(Reals (&sums)[kPixels][kVectors], const Sink& sink, ptrdiff_t pixel,
-                             ptrdiff_t channel, int last_lanes) {
+                             ptrdiff_t channel, int last_lanes, ptrdiff_t width = 0) {
+  constexpr int kRow = kRowPixels > 0 ? kRowPixels : kPixels;
+  // Calls function(p, address) for each pixel.
+  const auto for_pixels = [&](auto* data, ptrdiff_t stride,
+                              auto function) __attribute__((always_inline)) {
+    data += pixel * stride + channel;
+    ForTile<kPixels / kRow, kRow>([&](int y, int x) __attribute__((always_inline)) {
+      if (x == 0 && y > 0) data = Opaque(data + width * stride);
+      function(y * kRow + x, data + x * stride);
+    });
+  };
   if (sink.addend != nullptr) {
-    const ptrdiff_t stride = sink.addend_stride;
-    const Real* addend = sink.addend + pixel * stride + channel;
-    ForTile<kPixels, kVectors>(
-        [&](int p, int v) { sums[p][v] += Load(addend + p * stride + v * kRealLanes); });
+    for_pixels(sink.addend, sink.addend_stride, [&](int p, const Real* addend) {
+      ForTile<1, kVectors>([&](int, int v) { sums[p][v] += Load(addend + v * kRealLanes); });
+    });
   }
   if (sink.has_low) {
     const Reals low = sink.low;
@@ -78,25 +100,29 @@ LINNET_INLINE void StoreTile(Reals (&sums)[kPixels][kVectors], const Sink& sink,
   }
   if (sink.hard_swish) {
     const Reals a = sink.hard_swish_a, b = sink.hard_swish_b;
-    ForTile<kPixels, kVectors>([&](int p, int v) { sums[p][v] = HardSwish(sums[p][v], a, b); });
+    ForTile<kPixels, 1>([&](int p, int) __attribute__((always_inline)) {
+      ForTile<1, kVectors>([&](int, int v) { sums[p][v] = HardSwish(InTurn(sums[p][v]), a, b); });
+      ForTile<1, kVectors>([&](int, int v) { sums[p][v] = InTurn(sums[p][v]); });
+    });
   }
-  const ptrdiff_t stride = sink.stride;
-  Real* to = sink.data + pixel * stride + channel;
-  const auto store = [&](int p, int v) { Store(to + p * stride + v * kRealLanes, sums[p][v]); };
   constexpr int kLast = kVectors - 1;
   if (last_lanes >= kRealLanes) [[likely]] {
-    return ForTile<kPixels, kVectors>(store);
+    return for_pixels(sink.data, sink.stride, [&](int p, Real* to) {
+      ForTile<1, kVectors>([&](int, int v) { Store(to + v * kRealLanes, sums[p][v]); });
+    });
   }
-  ForTile<kPixels, kLast>(store);
-  to += kLast * kRealLanes;
-#if defined(LINNET_TIER_AVX512)
-  ForTile<kPixels, 1>(
-      [&](int p, int) { StorePartial(to + p * stride, sums[p][kLast], last_lanes); });
-#else
   Reals last[kPixels];
-  ForTile<kPixels, 1>([&](int p, int) { last[p] = sums[p][kLast]; });
-  StoreNarrow(last, kPixels, last_lanes, to, stride);
-#endif
+  for_pixels(sink.data, sink.stride, [&](int p, Real* to) {
+    ForTile<1, kLast>([&](int, int v) { Store(to + v * kRealLanes, sums[p][v]); });
+    last[p] = sums[p][kLast];
+    if (kMasksStores) StorePartial(to + kLast * kRealLanes, last[p], last_lanes);
+  });
+  if (kMasksStores) return;
+  for (int y = 0; y < kPixels / kRow; ++y) {
+    StoreNarrow(last + y * kRow, kRow, last_lanes,
+                sink.data + (pixel + y * width) * sink.stride + channel + kLast * kRealLanes,
+                sink.stride);
+  }
 }
 
 LINNET_TIER_END

@@ -18,7 +18,7 @@ TileLayout LayOut(int tiles, int channels) {
 void MultiplySlice(const WinogradLayer& layer, const WinogradChunk& chunk,
                    const WinogradSlice& slice, Real* sums) {
   const Range channels = slice.channels;
-  const int size = layer.tiles->size;
+  const int rows = layer.tiles->rows(), columns = layer.tiles->columns();
   const ptrdiff_t sum_stride = layer.sum_layout.tile;
   Product product = {.depth = slice.depth,
                      .input_stride = layer.input_layout.tile,
@@ -26,15 +26,15 @@ void MultiplySlice(const WinogradLayer& layer, const WinogradChunk& chunk,
                      .panel_stride = kSlicePanelStride,
                      .prefetch = reinterpret_cast<const char*>(chunk.weights)};
   const Real* inputs = chunk.inputs + slice.k;
-  for (int row = 0; row < size; ++row) {
-    const int tiles = row + 1 < size ? chunk.tiles : chunk.tall_tiles;
+  for (int row = 0; row < rows; ++row) {
+    const int tiles = row + 1 < rows ? chunk.tiles : chunk.tall_tiles;
     if (tiles == 0) return;
     for (int i = 0; i < channels.size(); i += kPanelWidth) {
       const ptrdiff_t panel = i / kPanelWidth * 9 * slice.tap_stride;
       layer.tiles->filter(row, slice.taps + panel, slice.tap_stride, slice.depth,
                           slice.next_taps + panel, chunk.weights + i * kSliceDepth);
     }
-    for (int column = 0; column < size; ++column) {
+    for (int column = 0; column < columns; ++column) {
       for (int i = 0; i < channels.size(); i += product.channels) {
         product.channels = TileChannels(channels.size() - i);
         product.weights = chunk.weights + column * kSliceStride +
@@ -57,7 +57,7 @@ float Cost(const KernelQuery& query, const WinogradTiles& tiles) {
     const float depth = query.in().shape.channels();
     // The widest vectors make slices that overflow the first-level cache.
     const float filter =
-        depth * DivideRoundingUp(channels, kRealLanes) * (kVectorBytes == 64 ? 10 : 4);
+        depth * DivideRoundingUp(channels, kRealLanes) * (kVectorBytes == 64 ? 10 : 5);
     return tiles.positions() *
            (VectorCycles(query, filter) +
             ProductCycles(query, count, count, depth * (1 + 3.f / kSliceDepth), channels));
@@ -74,11 +74,12 @@ float Cost(const KernelQuery& query, const WinogradTiles& tiles) {
         return WinogradLayer::PrepareTask(query, tiles, kProduct, resources); \
       })
 
-LINNET_WINOGRAD(conv_winograd_2x2, kWinograd2);
-// In fp16 a larger tile would leave errors of over 1% of a typical result.
-#if !defined(LINNET_TIER_FP16)
-LINNET_WINOGRAD(conv_winograd_4x4, kWinograd4);
-LINNET_WINOGRAD(conv_winograd_6x6, kWinograd6);
+LINNET_WINOGRAD(conv_winograd_2x2, kWinograd2x2);
+#if defined(LINNET_TIER_FP16)
+LINNET_WINOGRAD(conv_winograd_4x2, kWinograd4x2);
+#else
+LINNET_WINOGRAD(conv_winograd_4x4, kWinograd4x4);
+LINNET_WINOGRAD(conv_winograd_6x6, kWinograd6x6);
 #endif
 
 LINNET_TIER_END

@@ -1,25 +1,39 @@
-// Winograd's convolution with 4x4 tiles, whose inner loop transforms the weights in registers, for
-// a row of positions in a group of tiles. That suits layers with few tiles, and vectors so wide
-// that the first-level cache holds few of them.
+// Winograd's convolution with tiles of four rows. Its inner loop does the second half of the
+// weights' transform in registers, for a row of positions in a group of tiles. That suits layers
+// with few tiles, and vectors so wide that the first-level cache holds few of them.
+
+#include <array>
+#include <utility>
 
 #include "backends/cpu/float_conv/accumulate.h"
 #include "backends/cpu/float_conv/winograd_layer.h"
 #include "backends/cpu/float_conv/winograd_transform.h"
 
-#if defined(LINNET_TIER_AVX512) || defined(LINNET_TIER_NEON)
+#if defined(LINNET_TIER_AVX512) || defined(__aarch64__)
 LINNET_TIER_BEGIN
 namespace {
 
-using Transform = WinogradTransform<4>;
-constexpr int kSize = Transform::kSize, kGroup = TileLayout::kGroup;
+#if defined(LINNET_TIER_FP16)
+#define LINNET_FUSED_NAME conv_winograd_4x2_fused
+constexpr const WinogradTiles& kTiles = kWinograd4x2;
+using Across = WinogradTransform<2>;
+#else
+#define LINNET_FUSED_NAME conv_winograd_4x4_fused
+constexpr const WinogradTiles& kTiles = kWinograd4x4;
+using Across = WinogradTransform<4>;
+#endif
+using Down = WinogradTransform<4>;
+constexpr int kRows = Down::kSize, kColumns = Across::kSize, kGroup = TileLayout::kGroup;
 // A panel of channels at one position of a group's tiles, and at all positions.
 constexpr int kPositionElements = kGroup * kPanelWidth;
-constexpr int kPanelElements = kSize * kSize * kPositionElements;
+constexpr int kPanelElements = kRows * kColumns * kPositionElements;
 // The input channels that are summed at a time, and one tap's weights for them.
 constexpr int kDepth = 64;
 constexpr int kTapElements = PositionStride(kDepth * kPanelWidth);
 // Where one load serves several multiplications, a position's tiles lie together for each channel.
 constexpr bool kInterleaves = kStepDepth > 1;
+// The input channels in one such load. The depth must be a multiple of it.
+constexpr int kLoadDepth = kInterleaves ? kRealLanes / kGroup : 1;
 
 TileLayout LayOut(int, int channels) {
   return {ptrdiff_t{kPanelElements} * DivideRoundingUp(channels, kPanelWidth), kPanelWidth,
@@ -43,98 +57,119 @@ void Interleave(const WinogradLayer& layer, const WinogradChunk& chunk) {
   }
 }
 
+// Combines a filter's three rows of taps at a pair of opposite points, into two rows at `to`.
+void CombineRows(Down::FilterPoint point, const WinogradSlice& slice, Real* to) {
+  constexpr int kVectors = std::min(2, kPanelWidth / kRealLanes);
+  const Reals linear = point.linear, square = point.square;
+  const ptrdiff_t row_stride = 3 * slice.tap_stride;
+  LINNET_NO_UNROLL
+  for (int x = 0; x < 3; ++x) {
+    const Real *first = slice.taps + x * slice.tap_stride, *middle = first + row_stride,
+               *last = middle + row_stride;
+    if (point.reversed) std::swap(first, last);
+    Real *const plus = to + x * kTapElements, *const minus = plus + 3 * kTapElements;
+    const ptrdiff_t end = slice.depth * kPanelWidth;
+    LINNET_NO_UNROLL
+    for (ptrdiff_t i = 0; i < end; i += kVectors * kRealLanes) {
+      Reals even[kVectors], odd[kVectors];
+      ForTile<1, kVectors>([&](int, int v) {
+        even[v] = MulAdd(Load(last + i + v * kRealLanes), square, Load(first + i + v * kRealLanes));
+        odd[v] = InTurn(Load(middle + i + v * kRealLanes) * linear);
+      });
+      ForTile<1, kVectors>([&](int, int v) { Store(plus + i + v * kRealLanes, even[v] + odd[v]); });
+      ForTile<1, kVectors>(
+          [&](int, int v) { Store(minus + i + v * kRealLanes, even[v] - odd[v]); });
+    }
+  }
+}
+
+// So many taps of the next weights are fetched during a product, which covers all nine in a slice.
+constexpr int kFetchedTaps = kRealLanes == kPanelWidth ? 2 : 1;
+
 // One row of positions, for one group of tiles and one vector of output channels.
 struct RowProduct {
-  // The filter's rows. Unless they are to be combined, only the first is read.
-  const Real *first, *middle, *last;
+  const Real* taps;  // Three of them.
   ptrdiff_t tap_stride;
-  Real linear;              // The middle row's factor.
-  Real* combined;           // Receives the three taps of the combined row.
-  ptrdiff_t combined_step;  // 0 if nothing will read them.
-  const Real* prefetch;  // One tap of the next weights. Combining fetches the fourth after it too.
+  const Real* prefetch[kFetchedTaps];
   const Real* inputs;
   int depth;
   bool adds;  // To earlier sums.
   Real* sums;
 };
 
-template <bool kCombines>
 [[gnu::noinline]] void MultiplyRow(const RowProduct& row, ptrdiff_t channel) {
   const auto sum_at = [to = row.sums + channel](int x, int tile) {
     return to + x * kPositionElements + tile * kPanelWidth;
   };
-  Reals sums[kSize][kGroup] = {};
-  const Real *first = row.first + channel, *middle = row.middle + channel,
-             *last = row.last + channel;
-  Real* combined = row.combined + channel;
-  const Real *input = row.inputs, *prefetch = row.prefetch;
-  const ptrdiff_t tap_stride = row.tap_stride, combined_step = row.combined_step;
-  const Reals linear = row.linear, square = Transform::FilterPointAt(1).square;
-  int k = 0;
-  const int depth = row.depth;
+  Reals sums[kColumns][kGroup] = {};
+  const Real* taps[3];
+  ForTile<1, 3>([&](int, int x) { taps[x] = Opaque(row.taps + channel + x * row.tap_stride); });
+  // Weights are addressed by one offset, in bytes.
+  ptrdiff_t offset = 0;
+  const auto at = [&](const Real* first) { return reinterpret_cast<const char*>(first) + offset; };
+  const auto prefetch = std::to_array(row.prefetch);
+  const Real* input = row.inputs;
+  constexpr int kStep = kInterleaves ? kGroup : 1;
+  const auto add_channel = [&](const Reals(&numbers)[kColumns],
+                               int k) __attribute__((always_inline)) {
+    Reals w[kColumns];
+    Across::Filter(LoadAs<Reals>(at(taps[0])), LoadAs<Reals>(at(taps[1])),
+                   LoadAs<Reals>(at(taps[2])), w);
+    ForTile<kColumns, 1>([&](int index, int) __attribute__((always_inline)) {
+      // The ends need no arithmetic, so they go first.
+      const int x = (index + kColumns - 1) % kColumns;
+      const Real* const position = input + x * kPositionElements;
+      const Reals lanes = kLoadDepth > 1 ? numbers[x] : Load(position);
+      ForTile<1, kGroup>([&](int, int tile) {
+        const Real number = kInterleaves ? lanes[k * kGroup + tile] : position[tile * kPanelWidth];
+        sums[x][tile] = MulAdd(w[x], Splat<Reals>(number), sums[x][tile]);
+      });
+      ForTile<1, kGroup>([&](int, int tile) { sums[x][tile] = InTurn(sums[x][tile]); });
+    });
+    offset = Opaque(offset + kPanelWidth * sizeof(Real));
+  };
+  int left = row.depth;
   LINNET_NO_UNROLL
   do {
-    Reals taps[3], w[kSize];
-    ForTile<1, 3>([&](int, int x) {
-      taps[x] = Load(first + x * tap_stride);
-      if (!kCombines) return;
-      taps[x] = MulAdd(Load(last + x * tap_stride), square, taps[x]);
-      taps[x] = MulAdd(Load(middle + x * tap_stride), linear, taps[x]);
-      Store(combined + x * kTapElements, taps[x]);
-    });
-    Transform::Filter(taps[0], taps[1], taps[2], w);
-    ForTile<kSize, kGroup>([&](int index, int tile) {
-      const int x = (index + kSize - 1) % kSize;  // The ends need no arithmetic, so they go first.
-      const Real* const position = input + x * kPositionElements;
-      const Real number = kInterleaves ? LoadAs<Vector<Real, kGroup>>(position)[tile]
-                                       : position[tile * kPanelWidth];
-      sums[x][tile] = MulAdd(w[x], Splat<Reals>(number), sums[x][tile]);
-    });
-    __builtin_prefetch(prefetch, 0, 2);
-    prefetch += kPanelWidth;
-    first = Opaque(first + kPanelWidth);
-    if (kCombines) {
-      __builtin_prefetch(prefetch + 4 * tap_stride, 0, 2);
-      middle = Opaque(middle + kPanelWidth);
-      last = Opaque(last + kPanelWidth);
-      combined += combined_step;
-    }
-    constexpr int kStep = kInterleaves ? kGroup : 1;
-    input = Opaque(input +
-                   (++k % kPanelWidth != 0 ? kStep : kPanelElements - (kPanelWidth - 1) * kStep));
-  } while (k < depth);
+    const Real* const end = input + std::min(left, kPanelWidth) * kStep;
+    LINNET_NO_UNROLL
+    do {
+      for (const Real* tap : prefetch) __builtin_prefetch(at(tap), 0, 2);
+      Reals numbers[kColumns];
+      ForTile<kColumns, 1>([&](int x, int) { numbers[x] = Load(input + x * kPositionElements); });
+      ForTile<1, kLoadDepth>([&](int, int k)
+                                 __attribute__((always_inline)) { add_channel(numbers, k); });
+      input = Opaque(input + kLoadDepth * kStep);
+    } while (input != end);
+    input += kPanelElements - kPanelWidth * kStep;
+  } while ((left -= kPanelWidth) > 0);
   if (row.adds)
-    ForTile<kSize, kGroup>([&](int x, int tile) { sums[x][tile] += Load(sum_at(x, tile)); });
-  ForTile<kSize, kGroup>([&](int x, int tile) { Store(sum_at(x, tile), sums[x][tile]); });
+    ForTile<kColumns, kGroup>([&](int x, int tile) { sums[x][tile] += Load(sum_at(x, tile)); });
+  ForTile<kColumns, kGroup>([&](int x, int tile) { Store(sum_at(x, tile), sums[x][tile]); });
 }
 
-// The first group of tiles combines the filter's rows, and the others read the result.
 void MultiplySlice(const WinogradLayer& layer, const WinogradChunk& chunk,
                    const WinogradSlice& slice, Real* sums) {
-  const auto [channels, k, depth, taps, tap_stride, next_taps] = slice;
-  RowProduct row = {.middle = taps + 3 * tap_stride,
-                    .combined = chunk.weights,
-                    .combined_step = chunk.tiles > kGroup ? kPanelWidth : 0,
-                    .depth = depth,
-                    .adds = k > 0};
-  for (int y = 0; y < kSize; ++y) {
-    bool combines = y > 0 && y < kSize - 1;
-    const Transform::FilterPoint point = Transform::FilterPointAt(std::clamp(y, 1, kSize - 2));
-    const bool reversed = combines ? point.reversed : y > 0;
-    row.first = reversed ? taps + 6 * tap_stride : taps;
-    row.last = reversed ? taps : taps + 6 * tap_stride;
-    row.tap_stride = tap_stride;
-    row.linear = point.linear;
-    row.prefetch = next_taps + y % (kSize - 1) * tap_stride;
-    row.inputs = chunk.inputs + layer.input_layout.OfChannel(k) + y * kSize * kPositionElements;
-    row.sums = sums + y * kSize * kPositionElements;
-    for (int left = y < kSize - 1 ? chunk.tiles : chunk.tall_tiles; left > 0; left -= kGroup) {
-      for (int channel = 0; channel < channels.size(); channel += kRealLanes) {
-        combines ? MultiplyRow<true>(row, channel) : MultiplyRow<false>(row, channel);
-      }
-      if (std::exchange(combines, false)) {
-        row.first = row.combined;
-        row.tap_stride = kTapElements;
+  RowProduct row = {.depth = slice.depth, .adds = slice.k > 0};
+  int fetched = 0;
+  for (int y = 0; y < kRows; ++y) {
+    if (y == 0 || y == kRows - 1) {
+      row.taps = slice.taps + (y == 0 ? 0 : 6 * slice.tap_stride);
+      row.tap_stride = slice.tap_stride;
+    } else {
+      if (y % 2 == 1) CombineRows(Down::FilterPointAt(y), slice, chunk.weights);
+      row.taps = chunk.weights + (y % 2 == 1 ? 0 : 3 * kTapElements);
+      row.tap_stride = kTapElements;
+    }
+    row.inputs =
+        chunk.inputs + layer.input_layout.OfChannel(slice.k) + y * kColumns * kPositionElements;
+    row.sums = sums + y * kColumns * kPositionElements;
+    for (int left = y < kRows - 1 ? chunk.tiles : chunk.tall_tiles; left > 0; left -= kGroup) {
+      for (int channel = 0; channel < slice.channels.size(); channel += kRealLanes) {
+        for (const Real*& tap : row.prefetch) {
+          tap = slice.next_taps + std::min(fetched++, 8) * slice.tap_stride;
+        }
+        MultiplyRow(row, channel);
       }
       row.inputs += layer.input_layout.group;
       row.sums += layer.sum_layout.group;
@@ -144,26 +179,28 @@ void MultiplySlice(const WinogradLayer& layer, const WinogradChunk& chunk,
 
 constexpr WinogradProduct kProduct = {LayOut,        kInterleaves ? Interleave : nullptr,
                                       MultiplySlice, kPanelWidth,
-                                      kDepth,        3 * kTapElements,
+                                      kDepth,        6 * kTapElements,
                                       kGroup};
 
 float Cost(const KernelQuery& query) {
-  return WinogradLayer::Cost(query, kWinograd4, kProduct, [&](int count) {
+  if (query.in().shape.channels() % kLoadDepth != 0) return kNotApplicable;
+  return WinogradLayer::Cost(query, kTiles, kProduct, [&](int count) {
     const float vectors = static_cast<float>(query.in().shape.channels()) *
                           DivideRoundingUp(query.out().shape.channels(), kRealLanes);
-    const int row_instructions = kSize * kGroup + (query.in_order_cores ? 18 : 9);
+    const int row_instructions =
+        kColumns * kGroup + (kColumns - 3) * (query.in_order_cores ? 6 : 3);
     return VectorCycles(
-        query, vectors * (40 + DivideRoundingUp(count, kGroup) * kSize * row_instructions));
+        query, vectors * (40 + DivideRoundingUp(count, kGroup) * kRows * row_instructions));
   });
 }
 
 Result<Task> Prepare(const KernelQuery& query, KernelResources& resources) {
-  return WinogradLayer::PrepareTask(query, kWinograd4, kProduct, resources);
+  return WinogradLayer::PrepareTask(query, kTiles, kProduct, resources);
 }
 
 }  // namespace
 
-LINNET_TIER_KERNEL(conv_winograd_4x4_fused, "Conv", Target::kCpu, kRealPrecision, Cost, Prepare);
+LINNET_TIER_KERNEL(LINNET_FUSED_NAME, "Conv", Target::kCpu, kRealPrecision, Cost, Prepare);
 
 LINNET_TIER_END
 #endif

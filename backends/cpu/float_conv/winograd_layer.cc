@@ -1,5 +1,7 @@
 #include "backends/cpu/float_conv/winograd_layer.h"
 
+#include <utility>
+
 LINNET_TIER_BEGIN
 namespace {
 
@@ -41,7 +43,7 @@ class Chunk {
         image_(image),
         rows_(rows),
         tiles_(tiles) {
-    const int tall = layer.y.output / transform_.outputs * layer.tile_columns;
+    const int tall = layer.y.output / transform_.height * layer.tile_columns;
     chunk_.tiles = tiles.size();
     chunk_.tall_tiles = std::clamp(tall - tiles.begin, 0, tiles.size());
     chunk_.weights = static_cast<Real*>(work.scratch);
@@ -65,19 +67,14 @@ class Chunk {
   }
 
  private:
-  // Calls function(index in the chunk, top, left) for each tile.
+  // Calls function(indices in the chunk, top, left) for its tiles in each row of them.
   template <class Function>
-  LINNET_INLINE void ForEachTile(Function function) const {
-    const int side = transform_.outputs;
-    int top = tiles_.begin / layer_.tile_columns * side,
-        left = tiles_.begin % layer_.tile_columns * side;
-    for (int index = 0; index < chunk_.tiles; ++index) {
-      function(index, top, left);
-      left += side;
-      if (left >= layer_.width) {
-        left = 0;
-        top += side;
-      }
+  LINNET_INLINE void ForEachRun(Function function) const {
+    const int columns = layer_.tile_columns;
+    int top = tiles_.begin / columns * transform_.height, column = tiles_.begin % columns;
+    for (int index = 0; index < chunk_.tiles; top += transform_.height, column = 0) {
+      const int end = std::min(chunk_.tiles, index + columns - column);
+      function(Range{std::exchange(index, end), end}, top, column * transform_.width);
     }
   }
   int PixelAt(int row, int column) const {
@@ -91,15 +88,13 @@ class Chunk {
   void TransformInputs() {
     const TensorRef& input = work_.inputs[0];
     const WindowAxis &y = layer_.y, &x = layer_.x;
-    const ptrdiff_t stride = input.pixel_stride, row_stride = stride * x.input;
-    ForEachTile([&](int index, int top, int left) {
+    const ptrdiff_t stride = input.pixel_stride;
+    ForEachRun([&](Range tiles, int top, int left) {
       top -= y.pad_begin;
-      left -= x.pad_begin;
-      transform_.input(
-          input.as<Real>() + (image_ * y.input + top) * row_stride + left * stride, row_stride,
-          stride,
-          {Within({0, y.input}, top, transform_.size), Within({0, x.input}, left, transform_.size)},
-          layer_.depth, chunk_.inputs + layer_.input_layout.OfTile(index), layer_.input_layout);
+      const TileRun run = {tiles, Within({0, y.input}, top, transform_.rows()), left - x.pad_begin,
+                           x.input};
+      transform_.input(input.as<Real>() + (image_ * y.input + top) * stride * x.input, stride, run,
+                       layer_.depth, chunk_.inputs, layer_.input_layout);
     });
   }
 
@@ -140,23 +135,18 @@ class Chunk {
 
   void TransformOutputs(Range block) {
     const Sink origin = layer_.SinkAt(work_, 0, block.begin);
-    ForEachTile([&](int index, int top, int left) {
+    ForEachRun([&](Range tiles, int top, int left) {
       Sink sink = origin;
-      sink.Advance(PixelAt(top, left), 0);
-      transform_.output(sums_ + layer_.sum_layout.OfTile(index), layer_.sum_layout, block.size(),
-                        layer_.bias + block.begin,
-                        {Within(rows_, top, transform_.outputs),
-                         Within({0, layer_.width}, left, transform_.outputs)},
-                        layer_.width, sink);
+      sink.Advance(PixelAt(top, 0), 0);
+      transform_.output(sums_, layer_.sum_layout, block.size(), layer_.bias + block.begin,
+                        {tiles, Within(rows_, top, transform_.height), left, layer_.width}, sink);
     });
   }
 
-  // Once for the chunk's tiles in each row of them.
   void Finish(Range channels) {
-    ForEachTile([&](int index, int top, int left) {
-      if (index > 0 && left > 0) return;
-      const int pixels = std::min(layer_.width - left, (chunk_.tiles - index) * transform_.outputs);
-      const Range rows = Within(rows_, top, transform_.outputs);
+    ForEachRun([&](Range tiles, int top, int left) {
+      const int pixels = std::min(layer_.width - left, tiles.size() * transform_.width);
+      const Range rows = Within(rows_, top, transform_.height);
       for (int row = rows.begin; row < rows.end; ++row) {
         layer_.Finish(work_, {PixelAt(top + row, left), pixels, channels.begin, channels.size()});
       }
@@ -174,7 +164,7 @@ class Chunk {
 
 void Run(const void* params, const Work& work) {
   const auto& layer = *static_cast<const WinogradLayer*>(params);
-  const int height = layer.y.output, side = layer.tiles->outputs;
+  const int height = layer.y.output, side = layer.tiles->height;
   for (int image = work.rows.begin / height; image * height < work.rows.end; ++image) {
     const Range rows = {std::max(0, work.rows.begin - image * height),
                         std::min(height, work.rows.end - image * height)};
@@ -191,7 +181,7 @@ void Run(const void* params, const Work& work) {
 Range TileInputRows(const void* params, int input, Range rows) {
   const auto& layer = *static_cast<const WinogradLayer*>(params);
   if (input != 0) return layer.InputRows(input, rows);
-  const int height = layer.y.output, side = layer.tiles->outputs;
+  const int height = layer.y.output, side = layer.tiles->height;
   const int last = (rows.end - 1) % height;
   return layer.InputRows(0, {rows.begin - rows.begin % height % side,
                              rows.end - 1 - last + std::min(height, RoundUp(last + 1, side))});
@@ -216,7 +206,7 @@ float WinogradLayer::Cost(const KernelQuery& query, const WinogradTiles& tiles,
   if (conv.groups != 1 || !Supports(query, conv.epilogue)) return kNotApplicable;
   const int depth = query.in().shape.channels(), channels = query.out().shape.channels();
   const int count =
-      DivideRoundingUp(y.output, tiles.outputs) * DivideRoundingUp(x.output, tiles.outputs);
+      DivideRoundingUp(y.output, tiles.height) * DivideRoundingUp(x.output, tiles.width);
   const int chunk = ChunkTiles(tiles, product, count, depth);
   const float positions = tiles.positions(), all = static_cast<float>(count) * batch;
   if (!ScratchFits(query, positions * chunk * depth)) return kNotApplicable;
@@ -226,7 +216,7 @@ float WinogradLayer::Cost(const KernelQuery& query, const WinogradTiles& tiles,
                             ? positions * chunk * depth * sizeof(Real) * (1 + channels / 64.f)
                             : 0;
   return OverheadCycles(query, query, conv.epilogue) +
-         VectorCycles(query, all * (positions * vectors * (10 + tiles.outputs * 0.5f) + 200)) +
+         VectorCycles(query, all * (positions * vectors * (4 + tiles.rows() * 0.7f) + 80)) +
          all / chunk * (chunk_cycles(chunk) + WeightCycles(spilled));
 }
 
@@ -243,8 +233,8 @@ Result<Task> WinogradLayer::PrepareTask(const KernelQuery& query, const Winograd
   layer.y = y;
   layer.x = x;
   layer.depth = query.in().shape.channels();
-  const int tile_rows = DivideRoundingUp(y.output, tiles.outputs);
-  layer.tile_columns = DivideRoundingUp(x.output, tiles.outputs);
+  const int tile_rows = DivideRoundingUp(y.output, tiles.height);
+  layer.tile_columns = DivideRoundingUp(x.output, tiles.width);
   layer.chunk_tiles = ChunkTiles(tiles, product, tile_rows * layer.tile_columns, layer.depth);
   layer.input_elements = ElementsOf(tiles, layer.chunk_tiles, layer.depth);
   // Inputs that the cache cannot keep are read once for several blocks of weights.
@@ -262,7 +252,7 @@ Result<Task> WinogradLayer::PrepareTask(const KernelQuery& query, const Winograd
   layer.panel_channels =
       RoundUp(DivideRoundingUp(layer.channels, rows_suffice ? 1 : query.threads), kPanelWidth);
   Task task = layer.MakeTask(query, Run, DivideRoundingUp(layer.channels, layer.panel_channels));
-  task.row_step = step * tiles.outputs;
+  task.row_step = step * tiles.height;
   task.input_rows = TileInputRows;
   task.in_place_inputs = layer.ReusableAddend(query);
   layer.sum_elements = ElementsOf(tiles, layer.chunk_tiles, layer.block_channels);

@@ -26,30 +26,41 @@ constexpr ptrdiff_t PositionStride(ptrdiff_t elements) {
 inline constexpr int kSliceDepth = kBlockChannels * sizeof(Real) > 64 ? 32 : 64;
 inline constexpr ptrdiff_t kSliceStride = PositionStride(kSliceDepth * kBlockChannels);
 
-// The pixels of a tile that exist, counted from its corner.
-struct TileBounds {
-  Range rows, columns;
+// Tiles that lie side by side in an image.
+struct TileRun {
+  Range tiles;  // Their indices in the chunk.
+  Range rows;   // Those that exist, counted from the tiles' top.
+  int left;     // The first tile's column, which is negative in the padding.
+  int width;    // Of the image.
 };
 
-// The two-dimensional transforms for one tile size.
+// The two-dimensional transforms for one shape of tile.
 struct WinogradTiles {
-  int outputs, size;
+  int height, width;  // In outputs.
 
-  int positions() const { return size * size; }
+  // Of inputs, and of positions.
+  int rows() const { return height + 2; }
+  int columns() const { return width + 2; }
+  int positions() const { return rows() * columns(); }
 
-  // From a tile of the input, to its channels at each position.
-  void (*input)(const Real* corner, ptrdiff_t row_stride, ptrdiff_t stride,
-                const TileBounds& bounds, int channels, Real* to, const TileLayout& layout);
+  // From tiles of the input, to their channels at each position. `top` is in the image's column 0.
+  void (*input)(const Real* top, ptrdiff_t stride, const TileRun& run, int channels, Real* to,
+                const TileLayout& layout);
   // From `depth` rows of each of a panel's nine taps, to a slice for one row of positions.
   // Meanwhile it fetches a share of the taps at `next`.
   void (*filter)(int row, const Real* taps, ptrdiff_t tap_stride, int depth, const Real* next,
                  Real* to);
-  // From the channels at each position, to a tile of the output. The sink is at the tile's corner,
-  // in an image of `width`.
+  // From the channels at each position, to tiles of the output. The sink is in their top row and
+  // the image's column 0.
   void (*output)(const Real* from, const TileLayout& layout, int channels, const Real* bias,
-                 const TileBounds& bounds, int width, const Sink& sink);
+                 const TileRun& run, const Sink& sink);
 };
 
-extern const WinogradTiles kWinograd2, kWinograd4, kWinograd6;
+// In fp16 a tile beyond 4x2 would leave errors of over 1% of a typical result.
+#if defined(LINNET_TIER_FP16)
+extern const WinogradTiles kWinograd2x2, kWinograd4x2;
+#else
+extern const WinogradTiles kWinograd2x2, kWinograd4x4, kWinograd6x6;
+#endif
 
 LINNET_TIER_END

@@ -14,9 +14,14 @@ runtime_library(
     ],
 )
 
+_WITH_FP16 = [
+    "elementwise.cc",
+    "pooling.cc",
+]
+
 tiered_library(
-    name = "elementwise",
-    srcs = ["elementwise.cc"],
+    name = "with_fp16",
+    srcs = _WITH_FP16,
     tiers = BASE_TIERS + ["fp16"],
     deps = [
         ":shared",
@@ -29,11 +34,11 @@ tiered_library(
     name = "general",
     srcs = glob(
         ["*.cc"],
-        exclude = ["elementwise.cc"],
+        exclude = _WITH_FP16,
     ),
     tiers = BASE_TIERS,
     deps = [
-        ":elementwise",
         ":shared",
+        ":with_fp16",
     ],
 )

@@ -21,6 +21,10 @@ struct Params {
   int low, high;
   PixelGrid grid;
   int channels;
+
+  bool is_gate() const {
+    return y_encoding.type == DType::kFloat32 || (multiplies && pixels_for_each_y > 1);
+  }
 };
 
 std::optional<Params> Match(const Operands& node) {
@@ -116,13 +120,14 @@ void Run(const void* untyped, const Work& work) {
   });
 }
 
-// A vector of channels at a time, so that their gates stay in registers.
+// A product with one pixel for each image. It takes a vector of channels at a time, so that their
+// gates stay in registers.
 template <class T>
-void RunFloatGate(const void* untyped, const Work& work) {
+void RunGate(const void* untyped, const Work& work) {
   const Params p = *static_cast<const Params*>(untyped);
   const TensorRef x = work.inputs[p.x], y = work.inputs[p.y], output = work.outputs[0];
   const Floats zero_point = Splat(p.output.zero_point);
-  const float scale = p.x_encoding.scale / p.output.scale;
+  const float scale = p.x_encoding.scale / p.output.scale * p.y_encoding.scale;
   const auto low = Splat<Vector<T>>(p.low), high = Splat<Vector<T>>(p.high);
   p.grid.ForEachRun(work, [&](int first, int count) {
     constexpr int kCachedPixels = 32;
@@ -132,11 +137,15 @@ void RunFloatGate(const void* untyped, const Work& work) {
           {first + count, (image + 1) * p.pixels_for_each_y, begin + kCachedPixels});
       for (int i = 0; i < p.channels; i += kVectorBytes) {
         const int lanes = p.channels - i;
-        const float* gate = y.as<float>() + image * y.pixel_stride + i;
         Floats gates[4];
-        for (int part = 0; part < 4; ++part) {
-          gates[part] = Load(gate + (part * kLanes < lanes ? part * kLanes : 0)) * scale;
+        if (p.y_encoding.type == DType::kFloat32) {
+          const float* gate = y.as<float>() + image * y.pixel_stride + i;
+          for (int part = 0; part < 4; ++part)
+            gates[part] = Load(gate + (part * kLanes < lanes ? part * kLanes : 0));
+        } else {
+          Widen(y.as<T>() + image * y.pixel_stride + i, p.y_encoding.zero_point, gates);
         }
+        for (Floats& gate : gates) gate *= scale;
         LINNET_NO_UNROLL
         for (ptrdiff_t pixel = begin; pixel < end; ++pixel) {
           Floats a[4];
@@ -157,7 +166,7 @@ float Cost(const KernelQuery& query) {
   const auto bytes = static_cast<float>(query.out().bytes());
   const float lanes =
       params->pixels_for_each_y == 1 ? bytes : bytes / channels * RoundUp(channels, kVectorBytes);
-  const float instructions = query.in(params->y).type == DType::kFloat32 ? 28 : 36;
+  const float instructions = params->is_gate() ? 28 : 36;
   return kTaskCycles + VectorCycles(query, lanes / kVectorBytes * instructions) +
          ActivationCycles(2 * bytes);
 }
@@ -171,9 +180,7 @@ Result<Task> Prepare(const KernelQuery& query, KernelResources& resources) {
   task.params = LINNET_ALLOCATED(resources.arena().New<Kept>(Kept{params, OperandRows(query)}));
   const bool is_signed = query.out().type == DType::kInt8;
   task.run = is_signed ? Run<int8_t> : Run<uint8_t>;
-  if (query.in(params.y).type == DType::kFloat32) {
-    task.run = is_signed ? RunFloatGate<int8_t> : RunFloatGate<uint8_t>;
-  }
+  if (params.is_gate()) task.run = is_signed ? RunGate<int8_t> : RunGate<uint8_t>;
   task.input_rows = [](const void* kept, int input, Range rows) {
     return static_cast<const Kept*>(kept)->rows.InputRows(input, rows);
   };

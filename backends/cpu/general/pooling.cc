@@ -41,7 +41,7 @@ Taps AdaptiveTaps(int64_t input, int output, int position) {
   return {first, count, count};
 }
 
-// A maximum of bytes that keep their encoding needs no conversion. All else goes through floats.
+// A maximum of numbers that keep their encoding needs no conversion. All else goes through floats.
 template <class T, bool kMax, bool kNative>
 void Run(const void* untyped, const Work& work) {
   using V = std::conditional_t<kNative, Vector<std::conditional_t<kNative, T, float>>, Floats>;
@@ -112,16 +112,44 @@ Range InputRows(const void* untyped, int, Range rows) {
           last / height * p.window.input_height + bottom.first + bottom.count};
 }
 
+// The fp16 tier leaves averages, which are summed in float32, to the baseline.
+constexpr bool kMaxOfHalvesOnly = sizeof(Real) == 2;
+constexpr uint8_t kPrecisions = kMaxOfHalvesOnly ? kFp16 : kAnyPrecision;
+
+PoolKind KindOf(const Operands& node) {
+  return node.Is<Pool>() ? node.As<Pool>().kind : node.As<AdaptivePool>().kind;
+}
+
+template <bool kHalves = kMaxOfHalvesOnly>
+auto RunFunction(const Operands& node) {
+  if constexpr (kHalves) {
+    return &Run<Real, true, true>;
+  } else {
+    return WithStoredType(node.in().type, [&]<class T>(T) {
+      if (KindOf(node) == PoolKind::kAverage) return &Run<T, false, false>;
+      if constexpr (std::is_same_v<T, Half>) {
+        return &Run<T, true, false>;
+      } else {
+        return SameEncoding(node.in(), node.out()) ? &Run<T, true, true>
+                                                   : &Run<T, true, sizeof(T) != 1>;
+      }
+    });
+  }
+}
+
 float Cost(const KernelQuery& query) {
   const Value& output = query.out();
   if (!IsStoredReal(query.in()) || !IsStoredReal(output) || query.in().type != output.type) {
+    return kNotApplicable;
+  }
+  if (kMaxOfHalvesOnly && (output.type != DType::kFloat16 || KindOf(query) != PoolKind::kMax)) {
     return kNotApplicable;
   }
   const auto outputs = static_cast<float>(output.shape.Elements());
   const float taps = query.Is<Pool>()
                          ? 1.f * query.As<Pool>().kernel[0] * query.As<Pool>().kernel[1]
                          : query.in().shape.Elements() / outputs;
-  return kTaskCycles + VectorCycles(query, outputs / kLanes * (2 * taps + 4)) +
+  return kTaskCycles + VectorCycles(query, outputs / kRealLanes * (2 * taps + 4)) +
          ActivationCycles(query.in().bytes() + output.bytes());
 }
 
@@ -140,7 +168,6 @@ Result<Task> Prepare(const KernelQuery& query, KernelResources& resources) {
                    in[3],
                    Encoding::Of(query.in()),
                    Encoding::Of(query.out())};
-  PoolKind kind;
   if (query.Is<Pool>()) {
     const Pool& pool = query.As<Pool>();
     const auto [batch, y, x] = pool.Geometry(query);
@@ -149,23 +176,12 @@ Result<Task> Prepare(const KernelQuery& query, KernelResources& resources) {
     params.row_step = y.dilation;
     params.column_step = x.dilation;
     params.window = {y.input, y.output, y.stride, y.pad_begin, y.extent()};
-    kind = pool.kind;
   } else {
     for (int i = 0; i < out[1]; ++i) rows[i] = AdaptiveTaps(in[1], out[1], i);
     for (int i = 0; i < out[2]; ++i) columns[i] = AdaptiveTaps(in[2], out[2], i);
-    kind = query.As<AdaptivePool>().kind;
   }
-  const bool same_encoding = SameEncoding(query.in(), query.out());
-  const auto run = WithStoredType(query.in().type, [&]<class T>(T) {
-    if (kind == PoolKind::kAverage) return &Run<T, false, false>;
-    if constexpr (std::is_same_v<T, Half>) {
-      return &Run<T, true, false>;
-    } else {
-      return same_encoding ? &Run<T, true, true> : &Run<T, true, sizeof(T) != 1>;
-    }
-  });
   return Task{.params = LINNET_ALLOCATED(resources.arena().New<Params>(params)),
-              .run = run,
+              .run = RunFunction(query),
               .rows = out.rows(),
               .input_rows = InputRows,
               .strided = true};
@@ -173,7 +189,7 @@ Result<Task> Prepare(const KernelQuery& query, KernelResources& resources) {
 
 }  // namespace
 
-LINNET_TIER_KERNEL(pool, "Pool", Target::kCpu, kAnyPrecision, Cost, Prepare);
-LINNET_TIER_KERNEL(adaptive_pool, "AdaptivePool", Target::kCpu, kAnyPrecision, Cost, Prepare);
+LINNET_TIER_KERNEL(pool, "Pool", Target::kCpu, kPrecisions, Cost, Prepare);
+LINNET_TIER_KERNEL(adaptive_pool, "AdaptivePool", Target::kCpu, kPrecisions, Cost, Prepare);
 
 LINNET_TIER_END

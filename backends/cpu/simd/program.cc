@@ -28,20 +28,34 @@ struct Pass {
   }
 };
 
-// Stores function(&x[i], &y[i]) at to[i], a vector at a time.
-template <class From, class Function>
+// Stores function(&x[i], &y[i]) at to[i], a vector at a time. For a short function, which a loop's
+// own instructions would outweigh, it takes kTogether vectors as far as it can.
+template <class From, int kTogether = 1, class Function>
 LINNET_INLINE void Sweep(const Pass& pass, Function function) {
   const auto* x = static_cast<const From*>(pass.x);
   const auto* y = static_cast<const From*>(pass.y);
   using V = decltype(function(x, y));
+  constexpr int kStep = kLanesOf<V>;
   auto* to = static_cast<LaneOf<V>*>(pass.to);
   const auto [pixels, channels, _x, x_stride, _y, y_stride, _to, to_stride] = pass;
+  const ptrdiff_t together = kTogether > 1 ? channels - channels % (kTogether * kStep) : 0;
   LINNET_NO_UNROLL
   for (int pixel = 0; pixel < pixels; ++pixel, x += x_stride, y += y_stride, to += to_stride) {
+    ptrdiff_t i = 0;
     LINNET_NO_UNROLL
-    for (ptrdiff_t i = 0;; i += kLanesOf<V>) {
+    for (; i < together; i += kTogether * kStep) {
+      V results[kTogether];
+      LINNET_UNROLL
+      for (int k = 0; k < kTogether; ++k)
+        results[k] = function(x + i + k * kStep, y + i + k * kStep);
+      LINNET_UNROLL
+      for (int k = 0; k < kTogether; ++k) Store(to + i + k * kStep, results[k]);
+    }
+    if (kTogether > 1 && i == channels) continue;
+    LINNET_NO_UNROLL
+    for (;; i += kStep) {
       const V result = function(x + i, y + i);
-      if (i + kLanesOf<V> >= channels) [[unlikely]] {
+      if (i + kStep >= channels) [[unlikely]] {
         StorePartial(to + i, result, channels - i);
         break;
       }
@@ -50,9 +64,11 @@ LINNET_INLINE void Sweep(const Pass& pass, Function function) {
   }
 }
 
-template <class T, class Function>
+constexpr int kShort = 4;
+
+template <class T, int kTogether = 1, class Function>
 LINNET_INLINE void Map(const Pass& pass, Function function) {
-  Sweep<T>(pass, [&](const T* x, const T* y) { return function(Load(x), Load(y)); });
+  Sweep<T, kTogether>(pass, [&](const T* x, const T* y) { return function(Load(x), Load(y)); });
 }
 
 // Map, for a long function of x alone. It takes four vectors at a time, whose instructions fill
@@ -99,18 +115,18 @@ bool RunCommonStep(const PlannedStep& step, const Pass& pass) {
   const V a = Splat<V>(step.a), b = Splat<V>(step.b);
   // clang-format off
   switch (step.kind) {
-    case kAdd: Map<T>(pass, [](V x, V y) { return x + y; }); break;
-    case kSub: Map<T>(pass, [](V x, V y) { return x - y; }); break;
-    case kMul: Map<T>(pass, [](V x, V y) { return x * y; }); break;
+    case kAdd: Map<T, kShort>(pass, [](V x, V y) { return x + y; }); break;
+    case kSub: Map<T, kShort>(pass, [](V x, V y) { return x - y; }); break;
+    case kMul: Map<T, kShort>(pass, [](V x, V y) { return x * y; }); break;
     case kMin: Map<T>(pass, [](V x, V y) { return IsNan(x) ? x : Min(x, y); }); break;
     case kMax: Map<T>(pass, [](V x, V y) { return IsNan(x) ? x : Max(x, y); }); break;
-    case kPrelu: Map<T>(pass, [](V x, V y) { return Prelu(x, y); }); break;
-    case kClamp: Map<T>(pass, [&](V x, V) { return Clamp(x, a, b); }); break;
-    case kAffine: Map<T>(pass, [&](V x, V) { return MulAdd(x, a, b); }); break;
+    case kPrelu: Map<T, kShort>(pass, [](V x, V y) { return Prelu(x, y); }); break;
+    case kClamp: Map<T, kShort>(pass, [&](V x, V) { return Clamp(x, a, b); }); break;
+    case kAffine: Map<T, kShort>(pass, [&](V x, V) { return MulAdd(x, a, b); }); break;
     case kSigmoid: Map<T>(pass, [](V x, V) { return Sigmoid(x); }); break;
     case kSwish: MapInFours<T>(pass, [&](V x) { return Swish(x, a); }); break;
     case kHardSigmoid: Map<T>(pass, [&](V x, V) { return HardSigmoid(x, a, b); }); break;
-    case kHardSwish: Map<T>(pass, [&](V x, V) { return HardSwish(x, a, b); }); break;
+    case kHardSwish: Map<T, kShort>(pass, [&](V x, V) { return HardSwish(x, a, b); }); break;
     default: return false;
   }
   // clang-format on
@@ -154,7 +170,8 @@ void RunStep(const PlannedStep& step, bool in_reals, const Pass& pass) {
 template <class T>
 LINNET_INLINE void Dequantize(const Encoding& encoding, const Pass& pass) {
   const Floats zero_point = Splat(encoding.zero_point), scale = encoding.scale;
-  Sweep<T>(pass, [&](const T* x, const T*) { return (LoadFloats(x) - zero_point) * scale; });
+  Sweep<T, kShort>(pass,
+                   [&](const T* x, const T*) { return (LoadFloats(x) - zero_point) * scale; });
 }
 
 // From `encoding` to floats.
@@ -163,7 +180,7 @@ void Decode(const Encoding& encoding, const Pass& pass) {
     case DType::kFloat32:
       return Map<float>(pass, [](Floats x, Floats) { return x; });
     case DType::kFloat16:
-      return Sweep<Half>(pass, [](const Half* x, const Half*) { return LoadFloats(x); });
+      return Sweep<Half, kShort>(pass, [](const Half* x, const Half*) { return LoadFloats(x); });
     case DType::kInt8:
       return Dequantize<int8_t>(encoding, pass);
     case DType::kUint8:
@@ -177,7 +194,7 @@ template <class T>
 LINNET_INLINE void Quantize(const Encoding& encoding, const Pass& pass) {
   const Floats inverse = 1 / encoding.scale;
   const int32_t zero_point = encoding.zero_point;
-  Map<float>(pass, [&](Floats x, Floats) { return RoundTo<T>(x * inverse, zero_point); });
+  Map<float, kShort>(pass, [&](Floats x, Floats) { return RoundTo<T>(x * inverse, zero_point); });
 }
 
 // From floats to `encoding`.
@@ -186,7 +203,7 @@ void Encode(const Encoding& encoding, const Pass& pass) {
     case DType::kFloat32:
       return Decode(encoding, pass);
     case DType::kFloat16:
-      return Map<float>(pass, [](Floats x, Floats) { return ToHalfBits(x); });
+      return Map<float, kShort>(pass, [](Floats x, Floats) { return ToHalfBits(x); });
     case DType::kInt8:
       return Quantize<int8_t>(encoding, pass);
     case DType::kUint8:

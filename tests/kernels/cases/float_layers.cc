@@ -65,15 +65,24 @@ LINNET_CASES(WideDepthwise, 16) {
   AddLayer(c, layer);
 }
 
-LINNET_CASES(DilatedDepthwise, 24) {
-  const int kernel = c.Pick({3, 5}), dilation = c.Between(2, 4);
-  Layer layer = CommonLayer(c, kDepthwise, {}, kernel, 1);
-  layer.input = {1, c.Between(1, 6), c.Between(1, 40), c.Pick({3, 16, 21, 130})};
-  layer.outputs = layer.input[3];
-  layer.window = {.dilation = {dilation, dilation}};
-  for (int32_t& pad : layer.window.pads) pad = kernel / 2 * dilation - c.Pick({0, 0, 1, 2});
+LINNET_CASES(SevenWideDepthwise, 12) {
+  Layer layer = RandomLayer(c, kDepthwise, {});
+  layer.kernel = {c.Pick({7, 7, 1}), 7};
+  layer.window.stride[1] = layer.window.dilation[1] = 1;
+  layer.input[2] = c.Between(7, 23);
   FitWindow(layer.input, layer.window, layer.kernel);
   AddLayer(c, layer);
+}
+
+// One running fp16 sum of so many products would be too far off.
+LINNET_CASES(DeepSums, 2) {
+  AddLayer(c, c.index() % 2 == 0 ? Layer{kFullyConnected, {6, 12001}, 40}
+                                 : Layer{kConv, {1, 3, 9, 1030}, 32, {3, 4}});
+}
+
+LINNET_CASES(DilatedDepthwise, 24) {
+  const Shape input = {1, c.Between(1, 6), c.Between(1, 40), c.Pick({3, 16, 21, 130})};
+  AddLayer(c, DilatedDepthwiseLayer(c, {}, input));
 }
 
 LINNET_CASES(TransposedBlocks, 16) {

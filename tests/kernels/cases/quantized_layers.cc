@@ -119,14 +119,8 @@ LINNET_CASES(SaturatingQuantizedOutputs, 16) {
 }
 
 LINNET_CASES(DilatedQuantizedDepthwise, 16) {
-  const int kernel = c.Pick({3, 3, 5}), dilation = c.Between(2, 4);
-  Layer layer = CommonLayer(c, kDepthwise, RandomQuantizedTypes(c), kernel, 1);
-  layer.input = {c.Pick({1, 2}), c.Between(1, 11), c.Between(1, 14), c.Pick({3, 16, 21, 72})};
-  layer.outputs = layer.input[3];
-  layer.window = {.dilation = {dilation, dilation}};
-  for (int32_t& pad : layer.window.pads) pad = kernel / 2 * dilation - c.Pick({0, 0, 1, 2});
-  FitWindow(layer.input, layer.window, layer.kernel);
-  AddLayer(c, layer);
+  const Shape input = {c.Pick({1, 2}), c.Between(1, 11), c.Between(1, 14), c.Pick({3, 16, 21, 72})};
+  AddLayer(c, DilatedDepthwiseLayer(c, RandomQuantizedTypes(c), input));
 }
 
 // Other runtimes have refused these multipliers, or computed them wrongly.
