@@ -64,8 +64,7 @@ void ComputeSharedRow(const Row& row, const WindowAxis& axis) {
   for (int next = 0; next < axis.output; next += kPixels) {
     // A last partial tile reaches back over finished pixels.
     const int pixel = std::min(next, axis.output - kPixels), left = pixel - axis.pad_begin;
-    uint32_t inside = 0;  // A bit for each column.
-    for (int x = 0; x < kColumns; ++x) inside |= (left + x >= 0 && left + x < axis.input) << x;
+    const uint32_t inside = ColumnsInside(left, kColumns, axis.input);
     LINNET_NO_UNROLL
     for (ptrdiff_t channel = 0; channel < channels; channel += kRealLanes) {
       Reals sums[kPixels][1];

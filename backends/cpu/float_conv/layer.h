@@ -71,4 +71,10 @@ inline Range TapsInside(const WindowAxis& axis, int position) {
   return {taps(before), taps(inside)};
 }
 
+// A bit for each of `count` columns from `left` on that lies in an image of `width`.
+inline uint32_t ColumnsInside(int left, int count, int width) {
+  const auto before = [&](int column) { return (1u << std::clamp(column - left, 0, count)) - 1; };
+  return before(width) & ~before(0);
+}
+
 LINNET_TIER_END

@@ -59,7 +59,7 @@ void Interleave(const WinogradLayer& layer, const WinogradChunk& chunk) {
 
 // Combines a filter's three rows of taps at a pair of opposite points, into two rows at `to`.
 void CombineRows(Down::FilterPoint point, const WinogradSlice& slice, Real* to) {
-  constexpr int kVectors = std::min(2, kPanelWidth / kRealLanes);
+  constexpr int kVectors = kLoadDepth * kPanelWidth / kRealLanes;
   const Reals linear = point.linear, square = point.square;
   const ptrdiff_t row_stride = 3 * slice.tap_stride;
   LINNET_NO_UNROLL
@@ -83,7 +83,8 @@ void CombineRows(Down::FilterPoint point, const WinogradSlice& slice, Real* to) 
   }
 }
 
-// So many taps of the next weights are fetched during a product, which covers all nine in a slice.
+// A product fetches so many taps of the next weights. A slice then has at least twelve turns, over
+// which it spreads the nine.
 constexpr int kFetchedTaps = kRealLanes == kPanelWidth ? 2 : 1;
 
 // One row of positions, for one group of tiles and one vector of output channels.
@@ -167,7 +168,7 @@ void MultiplySlice(const WinogradLayer& layer, const WinogradChunk& chunk,
     for (int left = y < kRows - 1 ? chunk.tiles : chunk.tall_tiles; left > 0; left -= kGroup) {
       for (int channel = 0; channel < slice.channels.size(); channel += kRealLanes) {
         for (const Real*& tap : row.prefetch) {
-          tap = slice.next_taps + std::min(fetched++, 8) * slice.tap_stride;
+          tap = slice.next_taps + std::min(fetched++ * 3 / 4, 8) * slice.tap_stride;
         }
         MultiplyRow(row, channel);
       }

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "backends/cpu/float_conv/layer.h"
 #include "backends/cpu/float_conv/winograd_transform.h"
 #include "runtime/graph/packing.h"
 
@@ -37,8 +38,8 @@ void TransformInput(const Real* top, ptrdiff_t stride, const TileRun& run, int c
   int left = run.left;
   LINNET_NO_UNROLL
   for (int index = run.tiles.begin; index < run.tiles.end; ++index, left += kWidth) {
-    const int first = std::max(0, -left), end = std::min(kColumns, run.width - left);
-    const bool whole = rows.size() == kRows && end - first == kColumns;
+    const uint32_t columns = ColumnsInside(left, kColumns, run.width);
+    const bool whole = rows.size() == kRows && columns == (1 << kColumns) - 1;
     if (!whole) std::memset(padded, 0, sizeof padded);
     Real* const positions = to + layout.OfTile(index);
     LINNET_NO_UNROLL
@@ -46,10 +47,11 @@ void TransformInput(const Real* top, ptrdiff_t stride, const TileRun& run, int c
       const Real* const corner = top + left * stride + channel;
       if (!whole) {
         LINNET_NO_UNROLL
-        for (ptrdiff_t x = first; x < end; ++x) {
-          ForTile<kRows, 1>([&](int y, int) {
-            if (y < rows.begin || y >= rows.end) return;
-            Store(padded[y][x], Load(corner + y * row_stride + x * stride));
+        for (ptrdiff_t y = rows.begin; y < rows.end; ++y) {
+          const Real* const row = Opaque(corner + y * row_stride);
+          const uint32_t inside = Opaque(columns);
+          ForTile<1, kColumns>([&](int, int x) {
+            if (inside >> x & 1) Store(padded[y][x], Load(row + x * stride));
           });
         }
       }
