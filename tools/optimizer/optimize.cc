@@ -21,7 +21,8 @@ std::vector<Phase> StandardPhases() {
        FoldIntoProducerWeights, FoldIntoConsumerWeights, FuseEpilogue, ElementwiseBeforeReshape,
        MergeChains, MergeConcats, MergeSlices, TransposeIntoMatMul, SkipChangeOfSign},
       // Less arithmetic.
-      {ConvolveBeforeUpsampling, SplitOffUpsampledChannels, MergeChains},
+      {ConvolveBeforeUpsampling, SplitOffUpsampledChannels, AverageBeforeConvolving,
+       ExtendEarlierConcat, MergeChains},
   };
   for (Phase& phase : phases) {
     phase.insert(phase.begin(), {FoldConstants, FoldKnownDims, ResolveReshape, DropNeedlessCopy,

@@ -144,6 +144,28 @@ TEST_F(Rules, UpsampledChannelsOfAConcatenationAreConvolvedApart) {
   EXPECT_EQ(EpilogueOf(2), (std::vector{kAdd, kClamp}));
 }
 
+TEST_F(Rules, AMeanOfAPointwiseLayerIsTakenOfItsInput) {
+  const auto mean = [&](ValueId x) { return b.Add(Reduce{ReduceKind::kMean, {1, 2}}, {x}); };
+  const ValueId x = Input({2, 5, 4, 6});
+  EXPECT_EQ(Result({mean(Convolution(x, 16)), mean(Relu(Convolution(x, 8)))}),
+            "Reduce Conv Conv Reduce");
+}
+
+TEST_F(Rules, EachConcatenationOfADenseBlockExtendsTheLast) {
+  std::vector<ValueId> parts = {Input({1, 4, 4, 6})};
+  ValueId all = parts[0];
+  for (int layer = 0; layer < 4; ++layer) {
+    parts.push_back(Convolution(Relu(all), 3, 3));
+    all = b.Add(Concat{3}, parts);
+  }
+  Result({all});
+  std::vector<size_t> joined;
+  for (const Node& node : graph().nodes) {
+    if (node.Is<Concat>()) joined.push_back(node.inputs.size());
+  }
+  EXPECT_EQ(joined, std::vector<size_t>(4, 2));
+}
+
 TEST_F(Rules, CopiesThatChangeNothingGo) {
   const ValueId x = b.Add(Resize{{1, 2}}, {Input({1, 3, 4, 2}), b.AddIntegers({3, 4})});
   const Axes swap = {0, 2, 1, 3};

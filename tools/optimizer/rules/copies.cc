@@ -39,6 +39,21 @@ bool ChangesNothing(const GraphView& graph, const Node& node) {
   return slice && std::ranges::all_of(slice->ranges, [](const auto& r) { return r.step > 0; });
 }
 
+// Whether a Concat joins just these values, itself or through the Concats that it begins with.
+bool Joins(const GraphView& graph, const Node* concat, int axis, std::span<const ValueId> parts) {
+  while (concat != nullptr && concat->As<Concat>().axis == axis) {
+    const std::span<const ValueId> later = concat->inputs.subspan(1);
+    if (later.empty() || parts.size() <= later.size() ||
+        !std::ranges::equal(later, parts.last(later.size()))) {
+      return false;
+    }
+    parts = parts.first(parts.size() - later.size());
+    if (parts.size() == 1) return parts[0] == concat->inputs[0];
+    concat = Only<Concat>(graph.Producer(concat->inputs[0]));
+  }
+  return false;
+}
+
 }  // namespace
 
 std::optional<Patch> DropNeedlessCopy(const GraphView& graph, const Node& node) {
@@ -78,6 +93,27 @@ std::optional<Patch> MergeConcats(const GraphView& graph, const Node& node) {
   if (inputs.size() == node.inputs.size() || inputs.size() > kLongestMergedConcat) return {};
   Patch patch(graph, node);
   return patch.Yield(patch.Add(node.As<Concat>(), inputs));
+}
+
+// In a dense block each layer reads all that came before it. If each Concat extends the last, they
+// all become views of one tensor.
+std::optional<Patch> ExtendEarlierConcat(const GraphView& graph, const Node& node) {
+  constexpr int kDeepestLayer = 8;
+  if (!node.Is<Concat>() || node.inputs.size() < 3 || node.inputs.size() > kLongestMergedConcat) {
+    return {};
+  }
+  const Node* earlier = graph.Producer(node.inputs.back());
+  for (int depth = 0; depth < kDeepestLayer && earlier != nullptr && !earlier->inputs.empty();
+       ++depth) {
+    earlier = graph.Producer(earlier->inputs[0]);
+    if (Joins(graph, Only<Concat>(earlier), node.As<Concat>().axis,
+              node.inputs.first(node.inputs.size() - 1)) &&
+        SameEncoding(graph.Out(*earlier), graph.Out(node))) {
+      Patch patch(graph, node);
+      return patch.Yield(patch.Add(node.As<Concat>(), {earlier->outputs[0], node.inputs.back()}));
+    }
+  }
+  return {};
 }
 
 std::optional<Patch> MergeSlices(const GraphView& graph, const Node& node) {

@@ -22,6 +22,7 @@ RuleFunction DropNeedlessCopy;
 RuleFunction MergeTransposes;
 RuleFunction MergeReshapes;
 RuleFunction MergeConcats;
+RuleFunction ExtendEarlierConcat;
 RuleFunction MergeSlices;
 RuleFunction TransposeToReshape;
 RuleFunction GatherToSlice;
@@ -42,7 +43,8 @@ RuleFunction GlobalPoolToReduce;
 RuleFunction FoldPad;
 RuleFunction FoldFocus;  // Strided slices, joined along the channels, into a larger kernel.
 
-// upsampling.cc
+// commuting.cc
+RuleFunction AverageBeforeConvolving;  // So that a squeeze-and-excite needs no whole result.
 RuleFunction ConvolveBeforeUpsampling;
 RuleFunction SplitOffUpsampledChannels;  // Those of a concatenation, as in a feature pyramid.
 

@@ -1,10 +1,11 @@
-// A 1x1 convolution mixes channels, and a resize mixes pixels with weights that sum to one. So they
-// commute, and the convolution is cheaper on the smaller image.
+// A 1x1 convolution mixes channels, and a resize or a mean mixes pixels with weights that sum to
+// one. So they commute, and the convolution is cheaper on the smaller image.
 
 #include <algorithm>
 
 #include "ops/convolution.h"
 #include "ops/movement.h"
+#include "ops/reduction.h"
 #include "ops/resize.h"
 #include "tools/optimizer/layer.h"
 #include "tools/optimizer/rules/rules.h"
@@ -63,6 +64,25 @@ ValueId ConvolvedThenResized(Patch& patch, Layer layer, const Node& resize) {
 }
 
 }  // namespace
+
+std::optional<Patch> AverageBeforeConvolving(const GraphView& graph, const Node& node) {
+  if (!node.Is<Reduce>()) return {};
+  const Reduce& reduce = node.As<Reduce>();
+  auto layer = Layer::Of(Only<Conv>(graph.Producer(node.inputs[0])));
+  if (reduce.kind != ReduceKind::kMean || reduce.axes != Axes{1, 2} || !layer ||
+      !IsPointwise(graph, *layer) || !layer->epilogue.empty()) {
+    return {};
+  }
+  const Value &x = graph[layer->x], &y = graph.In(node);
+  if (x.type != DType::kFloat32 || y.type != DType::kFloat32 ||
+      graph.Out(node).type != DType::kFloat32 ||
+      (graph.Uses(y.id) > 1 && x.shape.channels() > y.shape.channels())) {
+    return {};
+  }
+  Patch patch(graph, node);
+  layer->x = patch.Add(reduce, {x.id});
+  return patch.Yield(layer->AddTo(patch, DType::kFloat32));
+}
 
 std::optional<Patch> ConvolveBeforeUpsampling(const GraphView& graph, const Node& node) {
   const auto layer = Layer::Of(Only<Conv>(&node));
