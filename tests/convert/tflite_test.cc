@@ -290,6 +290,16 @@ TEST_F(Tflite, AModelThatWouldNotOpenIsNotWritten) {
   EXPECT_EQ(folder.CountFiles(), 1);
 }
 
+// The start is known only once the variable turns out never to be written.
+TEST_F(Tflite, ASizeThatFoldingContradictsIsInvalid) {
+  const int start = Tensor({.shape = {1}, .type = Type::INT32, .is_variable = true});
+  const int x = Tensor({{4}}), part = Tensor({{4}}), y = Tensor({{4}});
+  Op(SLICE, {Reals({3}, {1, 2, 3}), start, List({4})}, {part});
+  Op(ADD, {x, part}, {y});
+  EndSubgraph({x}, {y});
+  EXPECT_TRUE(Mentions(Refusal(Saved()), "it gives 3, and the source says 4"));
+}
+
 TEST_F(Tflite, AShortBufferIsInvalid) {
   const int x = Tensor({{3}}), y = Tensor({{3}});
   Op(ADD, {x, Reals({3}, {1})}, {y});

@@ -19,6 +19,28 @@ bool CanStandFor(const Value& a, const Value& b) {
                             [](int32_t x, int32_t y) { return x == y || x < 0 || y < 0; });
 }
 
+// The node's outputs, with the shapes that its inputs now give them.
+Result<std::vector<Value>> Inferred(const GraphView& graph, const Node& node) {
+  std::vector<Value> inputs, outputs;
+  inputs.reserve(node.inputs.size());
+  outputs.reserve(node.outputs.size());
+  for (const ValueId id : node.inputs) inputs.push_back(graph[id]);
+  for (const ValueId id : node.outputs) outputs.push_back(graph[id]);
+  LINNET_TRY(InferNode({node.op, node.attributes, inputs, outputs}));
+  return outputs;
+}
+
+// An importer takes a source's word for some shapes, which folding may then contradict.
+Status CheckShapes(const GraphView& graph, const Node& node) {
+  const std::vector<Value> outputs = LINNET_UNWRAP(Inferred(graph, node));
+  for (const Value& output : outputs) {
+    if (CanStandFor(output, graph[output.id])) continue;
+    return InvalidModel("it gives %s, and the source says %s", ShapeText(output.shape).c_str(),
+                        ShapeText(graph[output.id].shape).c_str());
+  }
+  return {};
+}
+
 }  // namespace
 
 Rewriter::Rewriter(const Graph& source, Module& module)
@@ -103,13 +125,9 @@ void Rewriter::Visit(int index, std::span<const Rule> rules) {
 void Rewriter::RefineShapes(const Node& node) {
   const auto known = [&](ValueId id) { return (*this)[id].shape.IsKnown(); };
   if (std::ranges::all_of(node.outputs, known)) return;
-  std::vector<Value> inputs, outputs;
-  inputs.reserve(node.inputs.size());
-  outputs.reserve(node.outputs.size());
-  for (const ValueId id : node.inputs) inputs.push_back((*this)[id]);
-  for (const ValueId id : node.outputs) outputs.push_back((*this)[id]);
-  if (!InferNode({node.op, node.attributes, inputs, outputs}).ok()) return;
-  for (const Value& inferred : outputs) {
+  const Result<std::vector<Value>> outputs = Inferred(*this, node);
+  if (!outputs.ok()) return;
+  for (const Value& inferred : *outputs) {
     Shape& shape = slots_[inferred.id].value.shape;
     const Shape before = shape;
     if (inferred.shape.rank() != shape.rank()) continue;
@@ -144,6 +162,11 @@ void Rewriter::Apply(const Patch& patch) {
   for (const Node& node : patch.nodes()) AddNode(node);
   for (const auto& [old, replacement] : patch.replacements()) {
     if (!CanStandFor((*this)[old], (*this)[replacement])) {
+      for (int index = 0; index < first_node; ++index) {
+        const Node& node = nodes_[index];
+        if (!removed_[index])
+          Check(CheckShapes(*this, node).In("%s node '%s'", node.op->name, node.name));
+      }
       throw std::logic_error(std::string("a rule changed the shape or type of ") +
                              Producer(old)->name);
     }
