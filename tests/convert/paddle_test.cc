@@ -85,6 +85,17 @@ TEST_F(Paddle, PirJson) {
   ExpectLayer(folder.path());
 }
 
+TEST_F(Paddle, APirIdOrDimensionMustBeAnInteger) {
+  for (const char* numbers : {R"("%":1e30,"TT":{"#":"0.t_dtensor","D":[{"#":"0.t_f32"},[2]]})",
+                              R"("%":1,"TT":{"#":"0.t_dtensor","D":[{"#":"0.t_f32"},[1e30]]})"}) {
+    const std::string program =
+        std::string(R"({"base_code":{"magic":"pir"},"program":{"regions":[{"blocks":[{"ops":[)"
+                    R"({"#":"p","A":[0,1,1,"w"],"O":{)") +
+        numbers + "}}]}]}]}}";
+    EXPECT_TRUE(Mentions(Refusal(folder.Write("inference.json", program)), "is no integer"));
+  }
+}
+
 TEST_F(Paddle, FourPadsAreTopBottomLeftRight) {
   Feed("x", {1, 1, 1, 1});
   Parameter("w", {1, 1, 1, 1}, {2});

@@ -15,6 +15,14 @@ using Json = nlohmann::json;
 const std::string& TextOf(const Json& json) { return json.get_ref<const std::string&>(); }
 const Json::array_t& ItemsOf(const Json& json) { return json.get_ref<const Json::array_t&>(); }
 
+// The library would cast any float, even one that is out of range.
+int64_t IntegerOf(const Json& json) {
+  if (!json.is_number_integer())
+    Fail(InvalidModel("the PIR program is damaged: an id or a dimension is no integer"));
+  return json.get<int64_t>();
+}
+int64_t IdOf(const Json& value) { return IntegerOf(value.at("%")); }
+
 int TypeNumber(std::string_view name, std::string_view TypeName::* spelling) {
   const auto* found = std::ranges::find(kTypeNames, name, spelling);
   return found == std::end(kTypeNames) ? -1 : found->number;
@@ -60,12 +68,9 @@ class Reader {
       op.attributes[TextOf(attribute.at("N"))] = ReadAttribute(attribute.at("AT"));
     }
     std::vector<Names> inputs;
-    for (const Json& input : ItemsOf(source.at("I")))
-      inputs.push_back(values_[input.at("%").get<int64_t>()]);
+    for (const Json& input : ItemsOf(source.at("I"))) inputs.push_back(values_[IdOf(input)]);
     const Json::array_t& results = ItemsOf(source.at("O"));
-    const auto alias = [&](size_t result) -> Names& {
-      return values_[results.at(result).at("%").get<int64_t>()];
-    };
+    const auto alias = [&](size_t result) -> Names& { return values_[IdOf(results.at(result))]; };
 
     if (id == "0.combine") {
       for (const Names& input : inputs) alias(0).push_back(input.at(0));
@@ -92,13 +97,15 @@ class Reader {
 
   // A value that is a list of tensors has a variable for each.
   const Names& Define(const Json& result, const std::string& name, bool is_parameter = false) {
-    Names& names = values_[result.at("%").get<int64_t>()];
+    Names& names = values_[IdOf(result)];
     const auto add = [&](const Json& type, const std::string& variable) {
       names.push_back(variable);
       if (TextOf(type.at("#")) != "0.t_dtensor") return;
       const Json& data = type.at("D");
+      std::vector<int64_t> dims(ItemsOf(data.at(1)).size());
+      std::ranges::transform(ItemsOf(data[1]), dims.begin(), IntegerOf);
       program.variables[variable] = {TypeNumber(TextOf(data.at(0).at("#")), &TypeName::pir_name),
-                                     data.at(1).get<std::vector<int64_t>>(), is_parameter};
+                                     std::move(dims), is_parameter};
     };
     const Json& type = result.at("TT");
     if (TextOf(type.at("#")) != "0.t_vec") {
@@ -139,8 +146,7 @@ class Reader {
       if (!inputs[i].empty()) op.inputs[slot(input_slots, i)] = inputs[i];
     }
     for (size_t i = 0; i < results.size(); ++i) {
-      const Names& names =
-          Define(results[i], stem + std::to_string(results[i].at("%").get<int64_t>()));
+      const Names& names = Define(results[i], stem + std::to_string(IdOf(results[i])));
       if (!names.empty()) op.outputs[slot(output_slots, i)] = names;
     }
   }
