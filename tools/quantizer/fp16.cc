@@ -84,8 +84,9 @@ bool StaysInRange(const Graph& graph, const Node& node, const Statistics& statis
 
 // A sum of `depth` terms is rounded after each, by about 2e-4 of its size, which grows as the root
 // of the terms so far. That is as much noise as each weight's being off by the same share of itself
-// times the root of half the depth.
+// times the root of half the depth. No back end takes one fp16 sum past a depth of 1024.
 void AddSumNoise(std::vector<float>& weights, size_t depth) {
+  depth = std::min<size_t>(depth, 1024);
   const float bound = std::sqrt(3.f) * 2e-4f * std::sqrt(static_cast<float>(depth) / 2);
   std::mt19937 random(1);
   for (float& weight : weights) weight *= 1 + bound * (static_cast<float>(random()) / 0x1p31f - 1);

@@ -23,10 +23,15 @@ bool IsPointwise(const Operands& node) {
 }
 
 bool MultipliesHalves(const KernelQuery& query) {
-  // Sums of halves stray by more than one step of a quantized result.
+  // A sum of halves strays by more than one step of a quantized result, and by 0.5% at this depth.
+  constexpr int64_t kDeepest = 1024;
+  const auto needs_floats = [](const Operands& node) {
+    return node.out().is_quantized() ||
+           (node.op != nullptr && node.op->work != nullptr &&
+            node.op->work(node) > kDeepest * node.out().shape.Elements());
+  };
   return OpenClDevice::Of(query).MultipliesHalves(query.allow_fp16) &&
-         std::none_of(query.nodes.begin(), query.nodes.end(),
-                      [](const Operands& node) { return node.out().is_quantized(); });
+         std::none_of(query.nodes.begin(), query.nodes.end(), needs_floats);
 }
 
 JobBuilder::JobBuilder(const KernelQuery& query, KernelResources& resources)
