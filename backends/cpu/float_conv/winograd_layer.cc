@@ -8,7 +8,7 @@ namespace {
 // The share of the second-level cache for a chunk's transformed inputs, and the tiles that a chunk
 // takes even so, to pay for transforming the weights.
 constexpr int kInputBytes = (kVectorBytes == 64 ? 448 : 320) << 10;
-constexpr int kLeastTiles = kVectorBytes == 64 ? 28 : 16, kMostTiles = 56;
+constexpr int kLeastTiles = kVectorBytes == 64 || sizeof(Real) == 2 ? 28 : 16, kMostTiles = 56;
 
 // The tiles in each of the fewest chunks of at most `most`.
 int EvenShare(int count, int most, int multiple) {
