@@ -84,6 +84,11 @@ TEST_F(Rules, AShapeDoesNotKeepATransposeAlive) {
             "Transpose Conv Reshape");
 }
 
+TEST_F(Rules, ATransposeOfOpenSizesDoesNotPassBetweenOperandsForever) {
+  const ValueId row = Transposed(Input({2, -1, 1}), {0, 2, 1});
+  EXPECT_EQ(Result({Binary(kAdd, row, Input({2, 1, -1}))}), "Reshape Elementwise");
+}
+
 TEST_F(Rules, DecomposedActivationsBecomeOneStep) {
   ValueId x = Convolution(Input({1, 4, 4, 3}), 8);
   x = With(Binary(kMul, x, Apply(With(x, kAdd, 3), Step::Unary(kClamp, 0, 6))), kDiv, 6);

@@ -49,6 +49,11 @@ std::optional<Axes> SharedPermutation(const GraphView& graph, const Node& node) 
     const Node* transpose = SinkableTranspose(graph, input);
     if (transpose == nullptr || graph[input].shape.rank() != graph.Out(node).shape.rank()) continue;
     const Axes& permutation = transpose->As<Transpose>().permutation;
+    // Undone leaves such a transpose on other operands, so sinking it too would never end.
+    const Shape& source = graph.In(*transpose).shape;
+    if (permutation != kToChannelsFirst && !source.IsKnown() && KeepsOrder(source, permutation)) {
+      continue;
+    }
     const int64_t size =
         permutation == kToChannelsFirst ? INT64_MAX : graph[input].shape.Elements();
     if (!best || size > best_size) {
