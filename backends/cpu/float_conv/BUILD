@@ -11,6 +11,7 @@ tiered_library(
     ]),
     tiers = BASE_TIERS + ["fp16"],
     deps = [
+        "//backends/cpu:factors",
         "//backends/cpu/simd:program",
         "//ops",
         "//runtime/base",

@@ -1,8 +1,7 @@
 // The product of two tensors, either of which may change from run to run. Each call packs the part
 // of the second that it needs into panels.
 
-#include "ops/matmul.h"
-
+#include "backends/cpu/factors.h"
 #include "backends/cpu/float_conv/layer.h"
 #include "backends/cpu/float_conv/product.h"
 
@@ -12,28 +11,9 @@ namespace {
 // The output rows in one row of the grid.
 constexpr int kChunkRows = 24 * kTilePixels;
 
-struct Factor {
-  const Real* constant;
-  bool transposed;
-  Axes strides;  // For each leading axis of the output.
-};
-
-struct Matrices {
-  Factor a, b;
-  Shape batches;
-  int rows, depth, columns;
+struct Matrices : Factors {
   bool in_order;
 };
-
-const Real* MatrixOf(const Matrices& matrices, const Factor& factor, const TensorRef& input,
-                     int batch) {
-  const Real* matrix = factor.constant != nullptr ? factor.constant : input.as<Real>();
-  for (int axis = matrices.batches.rank() - 1; axis >= 0; --axis) {
-    matrix += batch % matrices.batches[axis] * factor.strides[axis];
-    batch /= matrices.batches[axis];
-  }
-  return matrix;
-}
 
 // to[j][i] = from[i][j]
 void Transpose(const Real* from, ptrdiff_t from_stride, int rows, int columns, Real* to,
@@ -59,7 +39,7 @@ void Transpose(const Real* from, ptrdiff_t from_stride, int rows, int columns, R
 
 void PackPanel(const Matrices& matrices, const Real* b, int first, Real* panel) {
   const int depth = matrices.depth, count = std::min(kPanelWidth, matrices.columns - first);
-  if (matrices.b.transposed) {
+  if (matrices.transpose_b) {
     if (count < kPanelWidth) std::memset(panel, 0, sizeof(Real) * depth * kPanelWidth);
     return Transpose(b + first * depth, depth, count, depth, panel, kPanelWidth);
   }
@@ -80,9 +60,9 @@ void Run(const void* params, const Work& work) {
   for (int index = work.rows.begin; index < work.rows.end; ++index) {
     const int batch = index / chunks, row = index % chunks * kChunkRows;
     const int rows = std::min(kChunkRows, matrices.rows - row);
-    const Real* a = MatrixOf(matrices, matrices.a, work.inputs[0], batch);
-    const Real* b = MatrixOf(matrices, matrices.b, work.inputs[1], batch);
-    if (matrices.a.transposed) {
+    const Real* a = matrices.Matrix<Real>(work, 0, batch);
+    const Real* b = matrices.Matrix<Real>(work, 1, batch);
+    if (matrices.transpose_a) {
       Real* copy = panels + depth * kBlockChannels;
       Transpose(a + row, matrices.rows, depth, rows, copy, depth);
       a = copy;
@@ -102,16 +82,11 @@ void Run(const void* params, const Work& work) {
   }
 }
 
-int DepthOf(const KernelQuery& query) {
-  const Shape& a = query.in().shape;
-  return query.As<MatMul>().transpose_a ? a.width() : a.channels();
-}
-
 float Cost(const KernelQuery& query) {
   for (const Value& input : query.inputs) {
     if (input.is_constant() ? !input.is_real() : input.type != kRealType) return kNotApplicable;
   }
-  const int depth = DepthOf(query);
+  const int depth = MatMulDepth(query);
   const Shape& output = query.out().shape;
   if (query.out().type != kRealType || depth == 0 ||
       !Layer::ScratchFits(query, static_cast<float>(depth) * kBlockChannels)) {
@@ -123,31 +98,12 @@ float Cost(const KernelQuery& query) {
                        output.channels());
 }
 
-Status PrepareFactor(const Value& value, const Shape& batches, KernelResources& resources,
-                     Factor& factor) {
-  if (value.is_constant()) factor.constant = LINNET_UNWRAP(RealConstant(value, {}, resources));
-  const Shape& shape = value.shape;
-  for (int axis = 0; axis < batches.rank(); ++axis) {
-    const int own = axis + shape.rank() - 2 - batches.rank();
-    factor.strides.push_back(own < 0 || shape[own] == 1 ? 0 : shape.Product(own + 1, shape.rank()));
-  }
-  return {};
-}
-
 Result<Task> Prepare(const KernelQuery& query, KernelResources& resources) {
   auto& matrices = *LINNET_ALLOCATED(resources.arena().New<Matrices>());
   const Shape& output = query.out().shape;
-  matrices.batches = output;
-  matrices.batches.resize(output.rank() - 2);
-  matrices.rows = output.width();
+  LINNET_TRY(matrices.Prepare(query, [](const Value&) { return kRealType; }, resources));
   matrices.in_order = query.in_order_cores;
-  matrices.depth = DepthOf(query);
-  matrices.columns = output.channels();
-  matrices.a.transposed = query.As<MatMul>().transpose_a;
-  matrices.b.transposed = query.As<MatMul>().transpose_b;
-  LINNET_TRY(PrepareFactor(query.in(0), matrices.batches, resources, matrices.a));
-  LINNET_TRY(PrepareFactor(query.in(1), matrices.batches, resources, matrices.b));
-  const int copied_rows = matrices.a.transposed ? std::min(kChunkRows, matrices.rows) : 0;
+  const int copied_rows = matrices.transpose_a ? std::min(kChunkRows, matrices.rows) : 0;
   return Task{.params = &matrices,
               .run = Run,
               .rows = output.rows() * DivideRoundingUp(matrices.rows, kChunkRows),

@@ -27,6 +27,7 @@ runtime_library(
     hdrs = glob(["*.h"]),
     deps = [
         ":patches",
+        "//backends/cpu:factors",
         "//backends/cpu/simd",
         "//ops",
         "//runtime/base",
@@ -66,6 +67,7 @@ tiered_library(
     deps = [
         ":common",
         ":finish",
+        "//backends/cpu:factors",
         "//ops",
     ],
 )

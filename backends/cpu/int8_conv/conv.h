@@ -22,7 +22,6 @@ Result<Task> PrepareTransposedConv(const GemmEngine& engine, const Operands& nod
 
 // Whether both factors of a MatMul are 8-bit with one scale, and the first is `byte_type`.
 bool IsQuantizedMatMul(const Operands& node, DType byte_type);
-int MatMulDepth(const Operands& node);
 Result<Task> PrepareMatMul(const GemmEngine& engine, const Operands& node,
                            KernelResources& resources);
 

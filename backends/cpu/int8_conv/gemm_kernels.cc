@@ -1,3 +1,4 @@
+#include "backends/cpu/factors.h"
 #include "backends/cpu/int8_conv/conv.h"
 #include "backends/cpu/int8_conv/gemm_engine.h"
 #include "backends/cpu/simd/throughput.h"

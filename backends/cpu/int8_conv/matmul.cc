@@ -1,11 +1,10 @@
 // The product of two quantized tensors. Each call packs the columns that it needs into panels, and
 // works out their constants, as the converter and the planner do for a layer's weights.
 
-#include "ops/matmul.h"
-
 #include <algorithm>
 #include <cstring>
 
+#include "backends/cpu/factors.h"
 #include "backends/cpu/int8_conv/conv.h"
 
 namespace linnet::cpu {
@@ -13,17 +12,8 @@ namespace {
 
 constexpr int kQuadBytes = 4 * kPanelWidth;
 
-struct Factor {
-  const uint8_t* constant;
-  bool transposed;
-  Shape batches;  // With as many axes as the output's.
-};
-
-struct Product {
+struct Product : Factors {
   Gemm gemm;
-  Factor a, b;
-  Shape batches;
-  int rows, columns;
   uint8_t flip;  // Makes b's bytes signed.
   int32_t a_zero_point;
   float scale;
@@ -33,18 +23,6 @@ struct Product {
   int chunks() const { return DivideRoundingUp(rows, gemm.max_pixels()); }
   size_t panel_bytes() const { return size_t{kQuadBytes} * DivideRoundingUp(gemm.depth(), 4); }
 };
-
-const uint8_t* MatrixOf(const Product& product, const Factor& factor, const TensorRef& input,
-                        int lines, int batch) {
-  const uint8_t* matrix = factor.constant != nullptr ? factor.constant : input.as<uint8_t>();
-  ptrdiff_t stride = ptrdiff_t{lines} * product.gemm.depth();
-  for (int axis = product.batches.rank() - 1; axis >= 0; --axis) {
-    matrix += batch % factor.batches[axis] * stride;
-    stride *= factor.batches[axis];
-    batch /= product.batches[axis];
-  }
-  return matrix;
-}
 
 using Row = uint8_t __attribute__((ext_vector_type(kPanelWidth)));
 using Pairs = uint16_t __attribute__((ext_vector_type(kPanelWidth / 2)));
@@ -99,7 +77,7 @@ void PackPanels(const Product& product, const uint8_t* b, const Work& work, Gemm
   for (int first = work.panels.begin * gemm.panel_channels(); first < end; first += kPanelWidth) {
     const int panel = first / kPanelWidth;
     uint8_t* to = scratch + product.panels_at + panel * product.panel_bytes();
-    if (product.b.transposed) {
+    if (product.transpose_b) {
       PackRows(b + ptrdiff_t{first} * depth, end - first, depth, product.flip, to);
     } else {
       PackColumns(b + first, product.columns, depth, product.flip, to);
@@ -122,13 +100,13 @@ void RunMatMul(const void* params, const Work& work) {
   for (int index = work.rows.begin; index < work.rows.end; ++index) {
     const int batch = index / product.chunks(), row = index % product.chunks() * gemm.max_pixels();
     const int rows = std::min(gemm.max_pixels(), product.rows - row);
-    const uint8_t* b = MatrixOf(product, product.b, work.inputs[1], product.columns, batch);
+    const uint8_t* b = product.Matrix<uint8_t>(work, 1, batch);
     if (b != packed) PackPanels(product, b, work, gemm);
     packed = b;
 
-    const uint8_t* a = MatrixOf(product, product.a, work.inputs[0], product.rows, batch);
+    const uint8_t* a = product.Matrix<uint8_t>(work, 0, batch);
     const uint8_t* first = a + row * depth;
-    if (product.a.transposed) {
+    if (product.transpose_a) {
       uint8_t* copy = static_cast<uint8_t*>(work.scratch) + product.rows_at;
       for (ptrdiff_t k = 0; k < depth; ++k) {
         for (int i = 0; i < rows; ++i) copy[i * depth + k] = a[k * product.rows + row + i];
@@ -139,25 +117,7 @@ void RunMatMul(const void* params, const Work& work) {
   }
 }
 
-Result<Factor> PlanFactor(const Value& value, bool transposed, int batch_axes,
-                          KernelResources& resources) {
-  Factor factor = {.transposed = transposed};
-  if (value.is_constant()) {
-    factor.constant =
-        static_cast<const uint8_t*>(LINNET_UNWRAP(resources.Constant(value, value.type)));
-  }
-  for (int axis = value.shape.rank() - 2 - batch_axes; axis < value.shape.rank() - 2; ++axis) {
-    factor.batches.push_back(axis < 0 ? 1 : value.shape[axis]);
-  }
-  return factor;
-}
-
 }  // namespace
-
-int MatMulDepth(const Operands& node) {
-  const Shape& a = node.in().shape;
-  return node.As<MatMul>().transpose_a ? a.width() : a.channels();
-}
 
 bool IsQuantizedMatMul(const Operands& node, DType byte_type) {
   const Value &a = node.in(0), &b = node.in(1);
@@ -171,18 +131,12 @@ bool IsQuantizedMatMul(const Operands& node, DType byte_type) {
 
 Result<Task> PrepareMatMul(const GemmEngine& engine, const Operands& node,
                            KernelResources& resources) {
-  const auto& op = node.As<MatMul>();
   const Value &a = node.in(0), &b = node.in(1);
   const Shape& output = node.out().shape;
   Product& product = *LINNET_ALLOCATED(resources.arena().New<Product>());
   Gemm& gemm = product.gemm;
-  LINNET_TRY(gemm.PrepareWithoutWeights(engine, node, MatMulDepth(node), resources));
-  product.batches = output;
-  product.batches.resize(output.rank() - 2);
-  product.a = LINNET_UNWRAP(PlanFactor(a, op.transpose_a, product.batches.rank(), resources));
-  product.b = LINNET_UNWRAP(PlanFactor(b, op.transpose_b, product.batches.rank(), resources));
-  product.rows = output.width();
-  product.columns = output.channels();
+  LINNET_TRY(product.Prepare(node, [](const Value& value) { return value.type; }, resources));
+  LINNET_TRY(gemm.PrepareWithoutWeights(engine, node, product.depth, resources));
   product.flip = b.type == DType::kUint8 ? 0x80 : 0;
   product.a_zero_point = a.quantization.zero_point;
   product.scale = a.quantization.scale / gemm.stage().unit() * b.quantization.scale;
@@ -191,7 +145,7 @@ Result<Task> PrepareMatMul(const GemmEngine& engine, const Operands& node,
   product.constants_at = gemm.scratch_bytes();
   product.panels_at = product.constants_at + (panels + kSparePanels) * sizeof(ChannelConstants);
   product.rows_at = product.panels_at + panels * product.panel_bytes();
-  const size_t row_bytes = op.transpose_a ? size_t{1} * gemm.max_pixels() * gemm.depth() : 0;
+  const size_t row_bytes = product.transpose_a ? size_t{1} * gemm.max_pixels() * gemm.depth() : 0;
   return Task{.params = &product,
               .run = RunMatMul,
               .rows = output.rows() * product.chunks(),
