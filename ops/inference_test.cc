@@ -119,6 +119,8 @@ TEST_F(Inference, RefusesSizesThatWouldOverflow) {
   EXPECT_TRUE(Refuses("cannot become", Reshape{}, {image_, List({(int64_t{1} << 32) + 256})}));
   EXPECT_TRUE(Refuses("out of range", Pad{}, {In({1}), List({INT64_MIN, 0})}));
   EXPECT_TRUE(Refuses("out of range", Conv{{.dilation = {INT32_MAX, 1}}}, {image_, weights_}));
+  EXPECT_TRUE(Refuses("resize 8 to -", Resize{.axes = {1, 2}, .aspect = AspectPolicy::kNotLarger},
+                      {image_, List({4, INT64_MIN})}));
   EXPECT_TRUE(Refuses("no end", Arange{}, {List({0}), List({1}), List({0})}));
 }
 

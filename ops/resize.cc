@@ -46,8 +46,8 @@ Status Resize::Infer(const Operands& node) const {
     LINNET_REQUIRE(size > 0 || (size == 0 && !by_scale), "it cannot resize by %g", size);
     if (by_scale) size = static_cast<float>(size * dim);
     if (keeps_aspect) size = Scale(node, entry) * dim + 0.5;
-    LINNET_REQUIRE(size <= kMaxElements && (dim != 0 || size < 1), "it cannot resize %d to %g", dim,
-                   size);
+    LINNET_REQUIRE(size >= 0 && size <= kMaxElements && (dim != 0 || size < 1),
+                   "it cannot resize %d to %g", dim, size);
     dim = static_cast<int32_t>(size);
   }
   return {};
