@@ -63,27 +63,59 @@ Result<Task> PrepareProducts(const KernelQuery& query, KernelResources& resource
                   uint64_t{sizeof(double)} * (1 + BlockOf(query)) * DepthOf(query));
 }
 
-// `source` gives the input position that a tap reads for an output position along one axis.
-template <class Op>
-void RunWindowed(const Call& call, int (*source)(const WindowAxis&, int output, int tap)) {
-  const Op& op = call.As<Op>();
+void RunConv(const Call& call) {
+  const Conv& op = call.As<Conv>();
   const WindowGeometry geometry = op.Geometry(call);
   RunProducts(call, op.groups, op.epilogue, [&](int pixel, int tap) {
     const WindowAt at(geometry, pixel);
-    const int y = source(geometry.y, at.y, tap / geometry.x.kernel);
-    const int x = source(geometry.x, at.x, tap % geometry.x.kernel);
+    const int y = TapPosition(geometry.y, at.y, tap / geometry.x.kernel);
+    const int x = TapPosition(geometry.x, at.x, tap % geometry.x.kernel);
     const bool inside = y >= 0 && y < geometry.y.input && x >= 0 && x < geometry.x.input;
     return inside ? at.InputPixel(y, x) : -1;
   });
 }
 
-void RunConv(const Call& call) { RunWindowed<Conv>(call, TapPosition); }
+// Calls visit(tap, source) for the inputs that reach an output of a transposed convolution. It goes
+// through the taps or through the inputs, whichever are fewer.
+void ForEachSource(const WindowAxis& axis, int output, FunctionRef<void(int, int)> visit) {
+  const int64_t position = int64_t{output} + axis.pad_begin;
+  const bool by_tap = axis.kernel <= axis.input;
+  for (int64_t i = 0; i < std::min(axis.kernel, axis.input); ++i) {
+    const int64_t tap = by_tap ? i : (position - i * axis.stride) / axis.dilation;
+    const int64_t source = by_tap ? (position - i * axis.dilation) / axis.stride : i;
+    if (tap >= 0 && tap < axis.kernel && source >= 0 && source < axis.input &&
+        source * axis.stride + tap * axis.dilation == position) {
+      visit(static_cast<int>(tap), static_cast<int>(source));
+    }
+  }
+}
 
+// Most of a patch would be zeros here, so each output sums only the taps that reach it.
 void RunTransposedConv(const Call& call) {
-  RunWindowed<TransposedConv>(call, [](const WindowAxis& axis, int output, int tap) {
-    const int spread = output + axis.pad_begin - tap * axis.dilation;
-    return spread % axis.stride == 0 ? spread / axis.stride : -1;
-  });
+  const auto& op = call.As<TransposedConv>();
+  const WindowGeometry geometry = op.Geometry(call);
+  const View x = call.input(), weights = call.input(kWeightsInput);
+  const OutputStage stage(call, op.epilogue);
+  const int depth = DepthOf(call), inputs = weights.shape().back(), outputs = weights.shape()[0];
+  const int width = call.out().shape.width();
+  double *const tap_weights = call.scratch<double>(), *const numbers = tap_weights + inputs;
+  for (int pixel = call.work.rows.begin * width; pixel < call.work.rows.end * width; ++pixel) {
+    const WindowAt at(geometry, pixel);
+    for (int o = 0; o < outputs; ++o) {
+      const int group = o / (outputs / op.groups);
+      double sum = 0;
+      ForEachSource(geometry.y, at.y, [&](int tap_y, int source_y) {
+        ForEachSource(geometry.x, at.x, [&](int tap_x, int source_x) {
+          const int tap = tap_y * geometry.x.kernel + tap_x;
+          const int source = at.InputPixel(source_y, source_x);
+          weights.LoadUnscaled(o * depth + tap * inputs, 1, inputs, tap_weights);
+          x.LoadUnscaled((source * op.groups + group) * inputs, 1, inputs, numbers);
+          sum += Dot(tap_weights, numbers, inputs);
+        });
+      });
+      stage.Store(pixel * outputs + o, o, sum);
+    }
+  }
 }
 
 void RunFullyConnected(const Call& call) {
